@@ -1,0 +1,43 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.paddock</groupId>
+    <artifactId>paddock-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>paddock-demo</artifactId>
+  <name>Paddock demo</name>
+  <description>A naive cache and Paddock under the same load.</description>
+
+  <properties>
+    <module.name>dev.paddock.demo</module.name>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-lock-redis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-lock-zookeeper</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-cache-rebuild</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-testbed</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+    </dependency>
+  </dependencies>
+</project>

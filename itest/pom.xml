@@ -1,0 +1,53 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.paddock</groupId>
+    <artifactId>paddock-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>paddock-itest</artifactId>
+  <name>Paddock integration tests</name>
+  <description>Contract, fault and race tests on real servers.</description>
+
+  <properties>
+    <module.name>dev.paddock.itest</module.name>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-lock-redis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-lock-zookeeper</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-cache-rebuild</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-testbed</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-lock-contract</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

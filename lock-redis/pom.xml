@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.paddock</groupId>
+    <artifactId>paddock-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>paddock-lock-redis</artifactId>
+  <name>Paddock Redis locks</name>
+  <description>The Redis lock backend.</description>
+
+  <properties>
+    <module.name>dev.paddock.lock.redis</module.name>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-lock-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-redis-support</artifactId>
+    </dependency>
+  </dependencies>
+</project>
