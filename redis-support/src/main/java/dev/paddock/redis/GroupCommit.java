@@ -1,0 +1,149 @@
+package dev.paddock.redis;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+
+/**
+ * Sends requests in order, one batch at a time: while a batch is in flight, later requests gather and go as one. There
+ * is no timer, so a request to an idle lane goes at once, on the caller's thread.
+ *
+ * <p>A batch that is {@linkplain RedisFailure.Kind#REFUSED refused} is sent again in halves, so that a bad request fails
+ * only itself; requests must therefore be safe to repeat. A batch that times out fails the requests behind it too, so
+ * that a silent server costs nobody more than one timeout.
+ *
+ * @param <Q> a request
+ * @param <R> its result
+ */
+public final class GroupCommit<Q, R> {
+    private final int maxWeight;
+    private final ToIntFunction<Q> weigher;
+    private final Function<List<Q>, ? extends CompletionStage<List<R>>> sender;
+
+    // Guarded by itself, as is sending.
+    private final ArrayDeque<Entry<Q, R>> waiting = new ArrayDeque<>();
+    private boolean sending;
+
+    /** Caps batches by count. The sender must not block, and must give one result per request in bounded time. */
+    public GroupCommit(int maxSize, Function<List<Q>, ? extends CompletionStage<List<R>>> sender) {
+        this(maxSize, request -> 1, sender);
+    }
+
+    /** Caps batches by total weight. A request that is heavier than the cap goes alone. */
+    public GroupCommit(
+            int maxWeight, ToIntFunction<Q> weigher, Function<List<Q>, ? extends CompletionStage<List<R>>> sender) {
+        this.maxWeight = maxWeight;
+        this.weigher = weigher;
+        this.sender = sender;
+    }
+
+    public CompletableFuture<R> submit(Q request) {
+        Entry<Q, R> entry = new Entry<>(request);
+        enqueue(List.of(entry));
+        return entry;
+    }
+
+    /** Submits requests together, so that they go in as few batches as the cap allows. */
+    public List<CompletableFuture<R>> submitAll(List<? extends Q> requests) {
+        List<Entry<Q, R>> entries = new ArrayList<>(requests.size());
+        requests.forEach(request -> entries.add(new Entry<>(request)));
+        enqueue(entries);
+        return List.copyOf(entries);
+    }
+
+    private void enqueue(List<Entry<Q, R>> entries) {
+        synchronized (waiting) {
+            waiting.addAll(entries);
+            if (sending) {
+                return;
+            }
+            sending = true;
+        }
+        drain();
+    }
+
+    private void drain() {
+        for (List<Entry<Q, R>> batch = take(maxWeight); !batch.isEmpty(); batch = take(maxWeight)) {
+            CompletableFuture<?> settled = send(batch);
+            if (!settled.isDone()) {
+                settled.whenComplete((ignored, error) -> drain());
+                return;
+            }
+        }
+    }
+
+    /** The next batch. Taking an empty one ends the turn of the thread that is sending. */
+    private List<Entry<Q, R>> take(long capacity) {
+        synchronized (waiting) {
+            List<Entry<Q, R>> batch = new ArrayList<>(Math.min(waiting.size(), 256));
+            for (Entry<Q, R> next = waiting.peek(); next != null; next = waiting.peek()) {
+                capacity -= weigher.applyAsInt(next.request);
+                if (capacity < 0 && !batch.isEmpty()) {
+                    break;
+                }
+                batch.add(waiting.remove());
+            }
+            sending = !batch.isEmpty();
+            return batch;
+        }
+    }
+
+    /** Completes when every entry of the batch has. */
+    private CompletableFuture<?> send(List<Entry<Q, R>> batch) {
+        CompletableFuture<Boolean> settled = new CompletableFuture<>();
+        call(batch).whenComplete((results, error) -> {
+            if (error == null && results.size() == batch.size()) {
+                for (int i = 0; i < batch.size(); i++) {
+                    batch.get(i).complete(results.get(i));
+                }
+                settled.complete(true);
+                return;
+            }
+            RedisFailure failure = RedisFailure.of(
+                    error != null ? error : new IllegalStateException(results.size() + " results for " + batch.size()));
+            if (failure.kind() == RedisFailure.Kind.REFUSED && batch.size() > 1) {
+                int half = batch.size() / 2;
+                send(batch.subList(0, half))
+                        .thenCompose(first -> send(batch.subList(half, batch.size())))
+                        .thenRun(() -> settled.complete(true));
+            } else {
+                fail(batch, failure);
+                settled.complete(false);
+            }
+        });
+        return settled;
+    }
+
+    private CompletionStage<List<R>> call(List<Entry<Q, R>> batch) {
+        List<Q> requests = new ArrayList<>(batch.size());
+        batch.forEach(entry -> requests.add(entry.request));
+        try {
+            return sender.apply(requests);
+        } catch (RuntimeException e) {
+            return CompletableFuture.failedFuture(new RedisFailure(RedisFailure.Kind.REFUSED, e.toString(), e));
+        }
+    }
+
+    private void fail(List<Entry<Q, R>> batch, RedisFailure failure) {
+        List<Entry<Q, R>> failed = new ArrayList<>(batch);
+        if (failure.kind() == RedisFailure.Kind.TIMEOUT) {
+            synchronized (waiting) {
+                failed.addAll(waiting);
+                waiting.clear();
+            }
+        }
+        failed.forEach(entry -> entry.completeExceptionally(failure));
+    }
+
+    private static final class Entry<Q, R> extends CompletableFuture<R> {
+        final Q request;
+
+        Entry(Q request) {
+            this.request = request;
+        }
+    }
+}

@@ -1,0 +1,228 @@
+package dev.paddock.redis;
+
+import dev.paddock.redis.RedisFailure.Kind;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
+import io.lettuce.core.protocol.CommandType;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Asynchronous calls to a standalone, Sentinel or Cluster deployment, over one connection per primary and one for all
+ * subscriptions.
+ *
+ * <ul>
+ *   <li>A call never blocks. It completes within the timeout, on an I/O or timer thread, with a {@link Reply} or a
+ *       {@link RedisFailure}. It runs at most once, though after a failure it may still run late.
+ *   <li>Calls that are in flight together may run in any order; a {@link GroupCommit} keeps order.
+ *   <li>Each reply names the {@link Server} that gave it, so that data from before a failover can be told apart.
+ *   <li>Connections are made on demand and replaced when they break or fall silent.
+ * </ul>
+ */
+public final class Redis implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Redis.class);
+    private static final long TICK_MILLIS = 20;
+    private static final long START_PATIENCE = TimeUnit.SECONDS.toNanos(4);
+
+    private final Topology topology;
+    private final Subscriber subscriber;
+    private final long timeoutNanos;
+    private final Set<Call> calls = ConcurrentHashMap.newKeySet();
+    private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
+            1, Connector.THREADS.getThreadFactory("redis-timer"), new ThreadPoolExecutor.DiscardPolicy());
+
+    private Redis(Connector connector, List<RedisURI> uris, boolean cluster, Duration timeout) {
+        timeoutNanos = timeout.toNanos();
+        topology = new Topology(connector, uris, cluster);
+        subscriber = new Subscriber(topology);
+        // One sweep for all deadlines: a timer per call would wake this thread on every call.
+        timer.scheduleWithFixedDelay(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    /**
+     * Prepares to use the deployment that a {@linkplain RedisAddress URI} names, without connecting.
+     *
+     * @throws IllegalArgumentException if the URI is malformed
+     */
+    public static Redis open(String uri, Duration timeout) {
+        RedisAddress address = new RedisAddress(uri);
+        int threads =
+                address.cluster ? Math.min(4, Math.max(1, Runtime.getRuntime().availableProcessors() / 2)) : 1;
+        Connector connector = Connector.owning(address.clientOptions, threads, connectTimeout(timeout));
+        return new Redis(connector, address.uris, address.cluster, timeout);
+    }
+
+    /** Uses the application's client, which stays open and unchanged: at {@code uri}, or else at the client's own. */
+    public static Redis over(RedisClient client, @Nullable RedisURI uri, Duration timeout) {
+        Connector connector = uri == null
+                ? new Connector.ByClient(client)
+                : new Connector.ByUri(client.getResources(), client.getOptions(), connectTimeout(timeout));
+        return new Redis(connector, List.of(Objects.requireNonNullElseGet(uri, RedisURI::new)), false, timeout);
+    }
+
+    /**
+     * Uses the application's client, which stays open and unchanged. Blocks if it has not loaded its topology yet.
+     *
+     * @throws RedisFailure if it cannot
+     */
+    public static Redis over(RedisClusterClient client, Duration timeout) {
+        List<RedisURI> seeds;
+        try {
+            seeds = client.getPartitions().stream()
+                    .map(RedisClusterNode::getUri)
+                    .toList();
+        } catch (RedisException e) {
+            throw RedisFailure.of("Redis Cluster", e);
+        }
+        Connector connector = new Connector.ByUri(client.getResources(), client.getOptions(), connectTimeout(timeout));
+        return new Redis(connector, seeds, true, timeout);
+    }
+
+    /**
+     * Blocks until the primary of each tag has answered. A cold JVM gets a few seconds beyond the timeout.
+     *
+     * @return those primaries, in the order of {@link #tags()}
+     * @throws RedisFailure if one does not answer
+     */
+    public List<Server> connect() {
+        long start = System.nanoTime();
+        while (true) {
+            try {
+                List<CompletableFuture<Server>> servers =
+                        tags().stream().map(this::primaryOf).toList();
+                return servers.stream().map(CompletableFuture::join).toList();
+            } catch (CompletionException e) {
+                RedisFailure failure = RedisFailure.of(e);
+                if (failure.kind() != Kind.TIMEOUT || System.nanoTime() - start > START_PATIENCE) {
+                    throw failure;
+                }
+            }
+        }
+    }
+
+    private CompletableFuture<Server> primaryOf(String tag) {
+        // PING takes one argument, which here serves only to route it.
+        return call(CommandType.PING, List.of(Keys.bytes(tag)), List.of()).thenApply(Reply::server);
+    }
+
+    public boolean isCluster() {
+        return topology.cluster;
+    }
+
+    /**
+     * The hash tags, braces included, over which keys are to be spread: 32 on Cluster, evenly over the slots, and
+     * otherwise one, so that batches stay large. Whatever precedes the tag in a key must be {@linkplain Keys#escape
+     * escaped}; what follows it may hold braces.
+     */
+    public List<String> tags() {
+        return topology.cluster ? Keys.TAGS : Keys.TAGS.subList(0, 1);
+    }
+
+    /** The index in {@link #tags()} for a name. */
+    public int tagIndex(byte[] name) {
+        return topology.cluster ? Keys.tagIndex(name) : 0;
+    }
+
+    /** Reads keys that share a tag. */
+    public CompletableFuture<Reply> mget(List<byte[]> keys) {
+        return call(CommandType.MGET, keys, List.of());
+    }
+
+    /** Runs a command whose arguments start with one or more keys that share a tag. */
+    public CompletableFuture<Reply> call(CommandType command, List<byte[]> keys, List<byte[]> args) {
+        return start(new Call(topology, command, null, keys, server -> args));
+    }
+
+    /** Runs a script on one or more keys that share a tag, and loads it if the server does not have it. */
+    public CompletableFuture<Reply> eval(Script script, List<byte[]> keys, List<byte[]> args) {
+        return eval(script, keys, server -> args);
+    }
+
+    /** Runs a script with arguments made for the very server that runs it. The function may be called more than once. */
+    public CompletableFuture<Reply> eval(Script script, List<byte[]> keys, Function<Server, List<byte[]>> args) {
+        return start(new Call(topology, CommandType.EVALSHA, script, keys, args));
+    }
+
+    /** Listens to a channel, through all reconnections, until the returned action is run. */
+    public Runnable subscribe(String channel, ChannelListener listener) {
+        timer.execute(() -> {
+            subscriber.add(channel, listener);
+            tickSubscriber();
+        });
+        return () -> timer.execute(() -> subscriber.remove(channel, listener));
+    }
+
+    /** The timer thread, for short tasks that never block. After {@link #close()} it drops them. */
+    public ScheduledExecutorService timer() {
+        return timer;
+    }
+
+    /** Fails the calls in flight, and starts to stop all threads and connections without waiting for the server. */
+    @Override
+    public void close() {
+        if (timer.isShutdown()) {
+            return;
+        }
+        timer.shutdownNow();
+        calls.forEach(Redis::failClosed);
+        topology.close();
+        subscriber.close();
+    }
+
+    private CompletableFuture<Reply> start(Call call) {
+        calls.add(call);
+        call.result.whenComplete((reply, error) -> calls.remove(call));
+        if (timer.isShutdown()) {
+            failClosed(call);
+        } else {
+            call.start();
+        }
+        return call.result;
+    }
+
+    private static void failClosed(Call call) {
+        call.result.completeExceptionally(new RedisFailure(Kind.UNAVAILABLE, "The Redis connection is closed", null));
+    }
+
+    private void tick() {
+        try {
+            topology.tick(timeoutNanos);
+            calls.forEach(call -> call.tick(timeoutNanos));
+            tickSubscriber();
+        } catch (RuntimeException e) {
+            LOG.error("The Redis timer failed, and goes on", e);
+        }
+    }
+
+    private void tickSubscriber() {
+        subscriber.tick(timeoutNanos, () -> timer.execute(this::tickSubscriber));
+        if (timer.isShutdown()) {
+            subscriber.close();
+        }
+    }
+
+    /** Connecting takes several round trips. */
+    static long connectTimeout(long timeoutNanos) {
+        return Math.max(2 * timeoutNanos, TimeUnit.SECONDS.toNanos(1));
+    }
+
+    private static Duration connectTimeout(Duration timeout) {
+        return Duration.ofNanos(connectTimeout(timeout.toNanos()));
+    }
+}
