@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +66,72 @@ public final class RedisServer extends Server {
                 args);
     }
 
+    /**
+     * Starts a local process that also serves TLS, at {@link #tlsUri()}, with the certificate of {@link Tls}. The plain
+     * port stays open for the admin methods.
+     */
+    public static RedisServer startWithTls(String... args) {
+        Stream<String> tls = Stream.of(
+                        List.of("--tls-port", Integer.toString(Ports.free())),
+                        List.of("--tls-cert-file", Tls.certificate().toString()),
+                        List.of("--tls-key-file", Tls.key().toString()),
+                        List.of("--tls-auth-clients", "no"))
+                .flatMap(List::stream);
+        return startLocal(Stream.concat(tls, Stream.of(args)).toArray(String[]::new));
+    }
+
+    /** Starts a local replica of this server, and waits until it is in sync. The caller closes it. */
+    public RedisServer startReplica(String... args) {
+        RedisServer replica = startLocal(args);
+        replica.follow(this);
+        return replica;
+    }
+
+    /** Makes this server a replica of another, and waits until it is in sync. */
+    public void follow(RedisServer primary) {
+        command("REPLICAOF", Ports.HOST, primary.port());
+        awaitInSync();
+    }
+
+    /** Makes this replica a primary. */
+    public void promote() {
+        command("REPLICAOF", "NO", "ONE");
+    }
+
+    public boolean isPrimary() {
+        return "master".equals(info("replication").get("role"));
+    }
+
+    /** Waits until this replica has its first full copy. */
+    public void awaitInSync() {
+        Support.await(
+                address() + " to copy its primary",
+                () -> "up".equals(info("replication").get("master_link_status")));
+    }
+
+    /** Adds an ACL user, with rules such as {@code "~paddock:*", "&*", "+@all"}. A restart forgets it. */
+    public void addUser(String name, String password, String... rules) {
+        command(Stream.concat(Stream.of("ACL", "SETUSER", name, "reset", "on", ">" + password), Stream.of(rules))
+                .toArray());
+    }
+
+    /** Returns {@code rediss://127.0.0.1:port} of a server from {@link #startWithTls}. */
+    public String tlsUri() {
+        return "rediss://" + Ports.HOST + ":"
+                + list("CONFIG", "GET", "tls-port").get(1);
+    }
+
+    Optional<String> password() {
+        return Optional.ofNullable(password);
+    }
+
+    private static Optional<String> passwordIn(String... args) {
+        return Stream.of(args)
+                .dropWhile(arg -> !arg.equals("--requirepass"))
+                .skip(1)
+                .findFirst();
+    }
+
     static Path program() {
         return Processes.find(
                 "redis-server",
@@ -74,14 +141,15 @@ public final class RedisServer extends Server {
     private static List<String> commandLine(String program, List<String> place, String... args) {
         // A save point makes SIGTERM save; this one is too far off to be reached.
         List<String> defaults = List.of("--save", "1000000", "1000000000", "--repl-diskless-sync-delay", "0");
-        return Stream.of(List.of(program), place, defaults, List.of(args))
+        List<String> login =
+                passwordIn(args).map(secret -> List.of("--masterauth", secret)).orElse(List.of());
+        return Stream.of(List.of(program), place, defaults, login, List.of(args))
                 .flatMap(List::stream)
                 .toList();
     }
 
     static RedisServer started(Host host, int port, String... args) {
-        int option = List.of(args).indexOf("--requirepass");
-        RedisServer server = new RedisServer(host, port, option < 0 ? null : args[option + 1]);
+        RedisServer server = new RedisServer(host, port, passwordIn(args).orElse(null));
         server.launch();
         server.awaitReady();
         return server;
@@ -163,7 +231,8 @@ public final class RedisServer extends Server {
                 .collect(Collectors.toMap(field -> field[0], field -> field[1], (first, second) -> first));
     }
 
-    private @Nullable Object raw(Object... words) {
+    @Nullable
+    Object raw(Object... words) {
         try (Resp connection = new Resp(port())) {
             if (password != null) {
                 connection.call("AUTH", password);

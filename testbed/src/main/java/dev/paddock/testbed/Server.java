@@ -5,6 +5,7 @@ public abstract class Server implements AutoCloseable {
     private final Host host;
     private final int port;
     private volatile boolean shared;
+    private volatile boolean up;
 
     Server(Host host, int port) {
         this.host = host;
@@ -33,6 +34,11 @@ public abstract class Server implements AutoCloseable {
         return Ports.HOST + ":" + port();
     }
 
+    /** Tells whether the server was started, and has not been stopped, killed or frozen since. */
+    public boolean isUp() {
+        return up;
+    }
+
     /** Says where the server runs, such as "local process". */
     public String runsIn() {
         return host.kind();
@@ -46,20 +52,24 @@ public abstract class Server implements AutoCloseable {
     /** Shuts the server down in good order, keeping its data. */
     public void stop() {
         ownHost().stop();
+        up = false;
     }
 
     /** Ends the server with SIGKILL. Only what it had written to disk is kept. */
     public void kill() {
         ownHost().kill();
+        up = false;
     }
 
     /** Stops the server with SIGSTOP: its sockets stay open and nothing answers. */
     public void freeze() {
         ownHost().freeze();
+        up = false;
     }
 
     public void thaw() {
         ownHost().thaw();
+        up = true;
     }
 
     /** Stops the server if it runs, and starts it on the data it has on disk. */
@@ -81,13 +91,14 @@ public abstract class Server implements AutoCloseable {
     @Override
     public void close() {
         if (!shared) {
-            host.kill();
+            kill();
             host.wipe();
         }
     }
 
     void launch() {
         host.start();
+        up = true;
     }
 
     void awaitReady() {
