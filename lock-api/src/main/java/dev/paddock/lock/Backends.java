@@ -15,6 +15,8 @@ final class Backends {
             "rediss", "paddock-lock-redis",
             "redis-sentinel", "paddock-lock-redis",
             "redis-cluster", "paddock-lock-redis",
+            "rediss-sentinel", "paddock-lock-redis",
+            "rediss-cluster", "paddock-lock-redis",
             "zookeeper", "paddock-lock-zookeeper");
 
     private Backends() {}

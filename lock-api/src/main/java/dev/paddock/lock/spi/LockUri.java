@@ -25,7 +25,7 @@ import java.util.stream.Collectors;
 public final class LockUri {
     private static final Pattern SHAPE =
             Pattern.compile("(?<scheme>[a-zA-Z][a-zA-Z0-9+.-]*):(?://(?:(?<user>[^/?#]*)@)?(?<hosts>[^/?#@]*))?"
-                    + "(?<path>[^?#@]*)(?:\\?(?<query>[^@]*))?");
+                    + "(?<path>[^?#@]*)(?:\\?(?<query>[^#@]*))?(?<fragment>#[^?@]*)?");
     private static final Pattern DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,3})?) *(ms|s|m|h)");
     private static final Map<String, Long> UNIT_MILLIS = Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L);
 
@@ -33,6 +33,7 @@ public final class LockUri {
     private final String userInfo;
     private final List<String> hosts;
     private final String path;
+    private final String fragment;
     private final Map<String, String> options = new LinkedHashMap<>();
 
     private LockUri(Matcher parts) {
@@ -40,6 +41,7 @@ public final class LockUri {
         userInfo = Objects.toString(parts.group("user"), "");
         hosts = split(Objects.toString(parts.group("hosts"), ""), ",");
         path = parts.group("path").strip();
+        fragment = Objects.toString(parts.group("fragment"), "");
         for (String option : split(Objects.toString(parts.group("query"), ""), "&")) {
             String[] pair = option.split("=", 2);
             String name = pair[0].strip().toLowerCase(Locale.ROOT);
@@ -87,10 +89,14 @@ public final class LockUri {
         return Optional.ofNullable(options.get(name)).map(value -> decode(value, "Option '" + name + "'"));
     }
 
-    /** Refuses any option but {@code lease}, {@code timeout} and these, given in lower case. */
+    /** Refuses any option but {@code lease}, {@code timeout} and these, in lower case; "#" allows a fragment. */
     public void allowOptions(String... backendOptions) {
+        if (!fragment.isEmpty() && !Arrays.asList(backendOptions).contains("#")) {
+            throw new IllegalArgumentException("A " + scheme + " URI takes no #fragment: write a literal # as %23");
+        }
         Set<String> known = new TreeSet<>(List.of("lease", "timeout"));
         known.addAll(Arrays.asList(backendOptions));
+        known.remove("#");
         for (String name : options.keySet()) {
             if (!known.contains(name)) {
                 throw new IllegalArgumentException("Unknown option '" + name + "' for " + scheme + ": use " + known);
@@ -111,7 +117,7 @@ public final class LockUri {
                 .filter(option -> !names.contains(option.getKey()))
                 .map(option -> option.getKey() + "=" + option.getValue())
                 .collect(Collectors.joining("&"));
-        return address(userInfo.isEmpty() ? "" : userInfo + "@") + (query.isEmpty() ? "" : "?" + query);
+        return address(userInfo.isEmpty() ? "" : userInfo + "@") + (query.isEmpty() ? "" : "?" + query) + fragment;
     }
 
     @Override
