@@ -1,0 +1,7 @@
+package dev.paddock.itest.lock;
+
+class RedisLockProcessesTest extends LockProcesses {
+    RedisLockProcessesTest() {
+        super(new Store.Redis());
+    }
+}

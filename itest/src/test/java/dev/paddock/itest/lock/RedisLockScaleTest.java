@@ -1,0 +1,7 @@
+package dev.paddock.itest.lock;
+
+class RedisLockScaleTest extends LockScale {
+    RedisLockScaleTest() {
+        super(new Store.Redis());
+    }
+}

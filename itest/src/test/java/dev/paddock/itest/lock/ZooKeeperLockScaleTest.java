@@ -1,0 +1,7 @@
+package dev.paddock.itest.lock;
+
+class ZooKeeperLockScaleTest extends LockScale {
+    ZooKeeperLockScaleTest() {
+        super(new Store.ZooKeeper());
+    }
+}
