@@ -91,6 +91,11 @@ final class Call {
 
     private void send(Node node, Link link, boolean asking) {
         link.refreshDescription();
+        if (link.server().isReplica()) {
+            // It may be promoted at any moment, and must not then run the command under its old description.
+            park(node.name + " did not become a primary");
+            return;
+        }
         CommandArgs<byte[], byte[]> encoded = Link.args();
         if (script != null) {
             encoded.add(withSource ? script.source : script.sha).add(keys.size());

@@ -101,7 +101,7 @@ final class Link {
                 close(Kind.REFUSED, "is a Sentinel: use redis-sentinel://host:port?master=<name>");
             } else if (use == Use.PRIMARY && server.info("cluster_enabled").equals("1")) {
                 close(Kind.REFUSED, "is a node of a Cluster: use redis-cluster://, or a RedisClusterClient");
-            } else if (use == Use.PRIMARY && server.info("role").equals("slave")) {
+            } else if (use == Use.PRIMARY && server.isReplica()) {
                 close(Kind.UNAVAILABLE, "is a replica: connect to the primary, or use redis-sentinel://");
             } else {
                 ready.complete(this);
@@ -110,7 +110,7 @@ final class Link {
     }
 
     void refreshDescription() {
-        if (use != Use.SENTINEL && System.nanoTime() - describedAt > DESCRIPTION_LIFE) {
+        if (server.isReplica() || System.nanoTime() - describedAt > DESCRIPTION_LIFE) {
             describe();
         }
     }

@@ -19,6 +19,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -101,12 +102,21 @@ public final class Redis implements AutoCloseable {
      * @throws RedisFailure if one does not answer
      */
     public List<Server> connect() {
+        return connect(() -> {
+            List<CompletableFuture<Server>> servers =
+                    tags().stream().map(this::primaryOf).toList();
+            return CompletableFuture.allOf(servers.toArray(CompletableFuture<?>[]::new))
+                    .thenApply(
+                            all -> servers.stream().map(CompletableFuture::join).toList());
+        });
+    }
+
+    /** Like {@link #connect()}, with the caller's own first calls, which must be safe to repeat. */
+    public <T> T connect(Supplier<CompletableFuture<T>> firstCalls) {
         long start = System.nanoTime();
         while (true) {
             try {
-                List<CompletableFuture<Server>> servers =
-                        tags().stream().map(this::primaryOf).toList();
-                return servers.stream().map(CompletableFuture::join).toList();
+                return firstCalls.get().join();
             } catch (CompletionException e) {
                 RedisFailure failure = RedisFailure.of(e);
                 if (failure.kind() != Kind.TIMEOUT || System.nanoTime() - start > START_PATIENCE) {

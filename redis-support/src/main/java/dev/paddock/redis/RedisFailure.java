@@ -49,6 +49,11 @@ public final class RedisFailure extends RuntimeException {
         return of("Redis", thrown);
     }
 
+    /** The failure for an error reply that a script caught and returned as text. */
+    public static RedisFailure ofReply(String error) {
+        return of(new RedisCommandExecutionException(error));
+    }
+
     static RedisFailure of(String server, Throwable thrown) {
         Throwable cause =
                 thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;

@@ -12,6 +12,7 @@ public final class Server {
     private final Map<String, String> info = new HashMap<>();
     private final long describedAt = System.nanoTime();
     private final String id;
+    private final boolean replica;
 
     Server(String infoReply) {
         infoReply
@@ -19,6 +20,7 @@ public final class Server {
                 .map(line -> line.split(":", 2))
                 .filter(pair -> pair.length == 2)
                 .forEach(pair -> info.put(pair[0], pair[1]));
+        replica = info("role").equals("slave");
         id = shorten(info("run_id")) + (wasPromoted() ? "-" + shorten(info("master_replid2")) : "");
     }
 
@@ -46,6 +48,10 @@ public final class Server {
         // The uptime is a difference of whole seconds, so it can be nearly one too many.
         long seconds = Long.parseLong(info.getOrDefault("uptime_in_seconds", "0"));
         return describedAt - TimeUnit.SECONDS.toNanos(Math.max(0, seconds - 1));
+    }
+
+    boolean isReplica() {
+        return replica;
     }
 
     @Override

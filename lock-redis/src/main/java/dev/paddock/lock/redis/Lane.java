@@ -1,0 +1,198 @@
+package dev.paddock.lock.redis;
+
+import dev.paddock.lock.redis.Request.Kind;
+import dev.paddock.redis.GroupCommit;
+import dev.paddock.redis.Keys;
+import dev.paddock.redis.Redis;
+import dev.paddock.redis.RedisFailure;
+import dev.paddock.redis.Reply;
+import dev.paddock.redis.Script;
+import dev.paddock.redis.Server;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client's requests for the names of one hash tag, in batches. A result is a {@code Long}, a {@link Reply} for a
+ * list, or a {@link RedisFailure} if that request alone failed.
+ *
+ * <p>Callers' requests keep their order. Renewals and polls go separately, so that a caller never waits behind a burst
+ * of them.
+ *
+ * <p>A batch that has failed may still arrive, through an abandoned socket. So the next one starts with a fence, which
+ * voids it, and goes on with the releases and downgrades that are owed.
+ */
+final class Lane {
+    private static final Script SCRIPT = Script.load(Lane.class, "ledger.lua", "line.lua", "batch.lua");
+    private static final int MAX_BATCH = 256;
+    private static final String HOLD_BACK = "HOLDBACK ";
+
+    private record Debt(Request request, CompletableFuture<Void> paid) {}
+
+    private final Redis redis;
+    private final Succession succession;
+    private final boolean acceptEviction;
+    private final byte[] ledger;
+    private final byte[] lease;
+    private final byte[] client;
+    private final GroupCommit<Request, Object> ordered = new GroupCommit<>(MAX_BATCH, this::sendOrdered);
+    private final GroupCommit<Request, Object> upkeep = new GroupCommit<>(MAX_BATCH, this::send);
+    private final Queue<Debt> debts = new ConcurrentLinkedQueue<>();
+    private final AtomicBoolean repaying = new AtomicBoolean();
+
+    // Written only for the one ordered batch in flight.
+    private final AtomicLong batchNumber = new AtomicLong();
+    private volatile boolean unfenced;
+
+    Lane(Redis redis, String ledger, String client, StoreOptions options, Succession succession) {
+        this.redis = redis;
+        this.succession = succession;
+        this.acceptEviction = options.acceptEviction();
+        this.ledger = Keys.bytes(ledger);
+        this.lease = Keys.bytes(options.settings().lease().toMillis());
+        this.client = Keys.bytes(client);
+    }
+
+    /** The lock key of a name. The name comes last and after the tag, so it needs no escaping. */
+    byte[] key(byte[] name) {
+        byte[] key = Arrays.copyOf(ledger, ledger.length + 1 + name.length);
+        key[ledger.length] = ':';
+        System.arraycopy(name, 0, key, ledger.length + 1, name.length);
+        return key;
+    }
+
+    CompletableFuture<Object> submit(Request request) {
+        return (request.kind == Kind.RENEW || request.kind == Kind.POLL ? upkeep : ordered).submit(request);
+    }
+
+    /** The result of a request, with its own failure thrown. */
+    static Object require(Object result) {
+        if (result instanceof RedisFailure failure) {
+            throw failure;
+        }
+        return result;
+    }
+
+    /** Makes a batch for what is owed, if there is none. One at a time, so that an outage costs little. */
+    void repay() {
+        if (!debts.isEmpty() && repaying.compareAndSet(false, true)) {
+            submit(fence()).whenComplete((result, failure) -> {
+                repaying.set(false);
+                if (result instanceof Long) {
+                    repay();
+                }
+            });
+        }
+    }
+
+    private Request fence() {
+        return new Request(Kind.FENCE, ledger);
+    }
+
+    private CompletableFuture<List<Object>> sendOrdered(List<Request> batch) {
+        batchNumber.incrementAndGet();
+        if (!unfenced && debts.isEmpty()) {
+            return send(batch).whenComplete((results, failure) -> unfenced = failure != null && batch.get(0).sent);
+        }
+        List<Debt> due = new ArrayList<>();
+        List<Request> all = new ArrayList<>(List.of(fence()));
+        for (Debt debt; due.size() < MAX_BATCH && (debt = debts.poll()) != null; ) {
+            due.add(debt);
+            all.add(debt.request);
+        }
+        all.addAll(batch);
+        return send(all)
+                .whenComplete((results, failure) -> {
+                    unfenced = failure != null || !(results.get(0) instanceof Long);
+                    for (int i = 0; i < due.size(); i++) {
+                        settle(due.get(i).request, due.get(i).paid, failure != null ? null : results.get(i + 1));
+                    }
+                })
+                .thenApply(results -> results.subList(1 + due.size(), results.size()));
+    }
+
+    /** Completes {@code paid} from a result, which is null if the batch failed, or owes the request if that may help. */
+    void settle(Request request, CompletableFuture<Void> paid, @Nullable Object result) {
+        if (result instanceof Long) {
+            paid.complete(null);
+        } else if (result instanceof RedisFailure failure && failure.kind() == RedisFailure.Kind.REFUSED) {
+            paid.completeExceptionally(failure);
+        } else {
+            debts.add(new Debt(request, paid));
+        }
+    }
+
+    private CompletableFuture<List<Object>> send(List<Request> batch) {
+        long number = batchNumber.get();
+        List<byte[]> keys = new ArrayList<>(batch.size() + 1);
+        keys.add(ledger);
+        batch.forEach(request -> keys.add(request.key));
+        return redis.eval(SCRIPT, keys, server -> arguments(batch, number, server))
+                .thenApply(reply -> results(batch, reply));
+    }
+
+    private List<byte[]> arguments(List<Request> batch, long number, Server server) {
+        byte[] letters = new byte[batch.size()];
+        List<byte[]> args = new ArrayList<>(batch.size() + 7);
+        args.add(letters);
+        args.add(lease);
+        args.add(client);
+        args.add(Keys.bytes(number));
+        succession.describe(server, args);
+        for (int i = 0; i < letters.length; i++) {
+            Request request = batch.get(i);
+            request.sent = true;
+            letters[i] = request.kind.letter;
+            args.add(request.owner);
+        }
+        return args;
+    }
+
+    private List<Object> results(List<Request> batch, Reply reply) {
+        boolean unsafe = !acceptEviction && mayEvict(reply.server());
+        List<Object> results = new ArrayList<>(batch.size());
+        for (int i = 0; i < batch.size(); i++) {
+            Kind kind = batch.get(i).kind;
+            Object value = Objects.requireNonNull(reply.values().get(i));
+            if (unsafe && (kind == Kind.ACQUIRE || kind == Kind.TRY || kind == Kind.OPEN)) {
+                results.add(evictionRefusal(reply.server()));
+            } else if (value instanceof byte[]) {
+                results.add(failure(reply.text(i)));
+            } else {
+                results.add(value instanceof Long ? value : reply.nested(i));
+            }
+        }
+        return results;
+    }
+
+    private static RedisFailure failure(String error) {
+        if (!error.startsWith(HOLD_BACK)) {
+            return RedisFailure.ofReply(error);
+        }
+        String message = "Redis has restarted or failed over and may have lost locks, so it grants none for another "
+                + error.substring(HOLD_BACK.length()) + " ms";
+        return new RedisFailure(RedisFailure.Kind.UNAVAILABLE, message, null);
+    }
+
+    private static boolean mayEvict(Server server) {
+        String policy = server.info("maxmemory_policy");
+        return !policy.isEmpty()
+                && !policy.equals("noeviction")
+                && !server.info("maxmemory").equals("0");
+    }
+
+    private static RedisFailure evictionRefusal(Server server) {
+        String message =
+                "Redis has maxmemory-policy " + server.info("maxmemory_policy") + ", so it may evict a held lock:"
+                        + " set it to noeviction, use another server for locks, or, if locks only save work,"
+                        + " add eviction=accept to the URI (acceptEviction() on the builder)";
+        return new RedisFailure(RedisFailure.Kind.REFUSED, message, null);
+    }
+}
