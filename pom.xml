@@ -16,8 +16,14 @@
       <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
     </license>
   </licenses>
+  <developers>
+    <developer>
+      <name>The Paddock maintainers</name>
+    </developer>
+  </developers>
 
   <modules>
+    <module>bom</module>
     <module>lock-api</module>
     <module>redis-support</module>
     <module>lock-redis</module>
@@ -36,6 +42,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- A module that is not installed is not published either. -->
+    <maven.install.skip>false</maven.install.skip>
     <curator.version>5.9.0</curator.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Most futures here are observed through a callback, which FutureReturnValueIgnored cannot see. -->
@@ -268,7 +276,7 @@
   </build>
 
   <profiles>
-    <!-- Formatter, linter and type checks. -Dquick leaves them out. -->
+    <!-- Formatter, linter, type checks, and the source and Javadoc jars. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -278,6 +286,66 @@
       </activation>
       <build>
         <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.7.0</version>
+            <executions>
+              <execution>
+                <id>no-logging-back-end</id>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <skip>${maven.install.skip}</skip>
+                  <rules>
+                    <bannedDependencies>
+                      <excludes>
+                        <exclude>ch.qos.logback:*:*:*:compile</exclude>
+                        <exclude>ch.qos.logback:*:*:*:runtime</exclude>
+                        <exclude>org.slf4j:slf4j-simple:*:*:compile</exclude>
+                        <exclude>org.slf4j:slf4j-simple:*:*:runtime</exclude>
+                      </excludes>
+                    </bannedDependencies>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <configuration>
+              <skipSource>${maven.install.skip}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${maven.install.skip}</skip>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <legacyMode>true</legacyMode>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <additionalJOptions>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+              </additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>
