@@ -23,7 +23,7 @@ interface Connector {
     CompletableFuture<? extends StatefulRedisConnection<byte[], byte[]>> connect(RedisURI uri, boolean subscriber);
 
     /** Stops whatever this connector started. */
-    void close();
+    CompletableFuture<?> close();
 
     /** On threads of its own. */
     static Connector owning(ClientOptions options, int ioThreads, Duration timeout) {
@@ -34,9 +34,8 @@ interface Connector {
                 .build();
         return new ByUri(resources, options, timeout) {
             @Override
-            public void close() {
-                super.close();
-                resources.shutdown(0, 1, TimeUnit.SECONDS);
+            public CompletableFuture<?> close() {
+                return super.close().whenComplete((done, error) -> resources.shutdown(0, 1, TimeUnit.SECONDS));
             }
         };
     }
@@ -71,8 +70,8 @@ interface Connector {
         }
 
         @Override
-        public void close() {
-            client.shutdownAsync(0, 1, TimeUnit.SECONDS);
+        public CompletableFuture<?> close() {
+            return client.shutdownAsync(0, 1, TimeUnit.SECONDS);
         }
     }
 
@@ -110,8 +109,9 @@ interface Connector {
         }
 
         @Override
-        public void close() {
+        public CompletableFuture<?> close() {
             threads.shutdown();
+            return CompletableFuture.completedFuture(true);
         }
     }
 }

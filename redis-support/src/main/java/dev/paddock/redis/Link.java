@@ -42,9 +42,13 @@ final class Link {
     final CompletableFuture<Link> ready = new CompletableFuture<>();
 
     final CompletableFuture<RedisFailure> ended = new CompletableFuture<>();
-    final String name;
 
-    private final Use use;
+    /** Completes after the end, when there is no socket and will be none. */
+    final CompletableFuture<Boolean> gone = new CompletableFuture<>();
+
+    final String name;
+    final Use use;
+
     private final AtomicInteger unanswered = new AtomicInteger();
     private volatile @Nullable StatefulRedisConnection<byte[], byte[]> connection;
     private volatile Server server = new Server("");
@@ -58,21 +62,23 @@ final class Link {
     }
 
     void open(Supplier<CompletableFuture<? extends StatefulRedisConnection<byte[], byte[]>>> connect) {
-        try {
-            connect.get().thenAccept(this::connected).exceptionally(error -> close(RedisFailure.of(name, error)));
-            quietSince = System.nanoTime();
-        } catch (RuntimeException e) {
-            close(RedisFailure.of(name, e));
-        }
+        CompletableFuture.completedFuture(connect).thenCompose(Supplier::get).whenComplete((opened, error) -> {
+            if (error == null) {
+                connected(opened);
+            } else {
+                close(RedisFailure.of(name, error));
+                gone.complete(true);
+            }
+        });
+        quietSince = System.nanoTime();
     }
 
     private void connected(StatefulRedisConnection<byte[], byte[]> opened) {
         connection = opened;
-        ended.thenRun(() -> {
-            if (!(opened instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
-                opened.closeAsync();
-            }
-        });
+        ended.thenCompose(cause -> opened instanceof RedisChannelHandler<?, ?> handler && handler.isClosed()
+                        ? CompletableFuture.completedFuture(null)
+                        : opened.closeAsync())
+                .whenComplete((closed, error) -> gone.complete(true));
         opened.addListener(new RedisConnectionStateListener() {
             @Override
             public void onRedisDisconnected(RedisChannelHandler<?, ?> handler) {
@@ -191,13 +197,12 @@ final class Link {
         close(new RedisFailure(kind, name + " " + what, null));
     }
 
-    private @Nullable Void close(RedisFailure cause) {
+    private void close(RedisFailure cause) {
         if (!ended.isDone()) {
             quietSince = System.nanoTime();
             ready.completeExceptionally(cause);
             ended.complete(cause);
         }
-        return null;
     }
 
     private static AsyncCommand<byte[], byte[], List<Object>> command(

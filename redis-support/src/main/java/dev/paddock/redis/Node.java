@@ -9,12 +9,12 @@ final class Node {
     final RedisURI uri;
     final String name;
 
-    private final Connector connector;
+    private final Links links;
     private final Link.Use use;
     private final AtomicReference<@Nullable Link> current = new AtomicReference<>();
 
-    Node(Connector connector, RedisURI uri, Link.Use use) {
-        this.connector = connector;
+    Node(Links links, RedisURI uri, Link.Use use) {
+        this.links = links;
         this.uri = uri;
         this.use = use;
         String kind = use == Link.Use.SENTINEL ? "Sentinel" : "Redis";
@@ -29,24 +29,17 @@ final class Node {
             }
             Link next = new Link(name, use);
             if (current.compareAndSet(link, next)) {
-                next.open(() -> connector.connect(uri, false));
+                links.open(next, uri);
                 return next;
             }
         }
     }
 
-    /** A further link, which the caller must watch and close. */
+    /** A further link, which the caller must close. */
     Link subscriberLink() {
         Link link = new Link(name, Link.Use.SUBSCRIBER);
-        link.open(() -> connector.connect(uri, true));
+        links.open(link, uri);
         return link;
-    }
-
-    void closeIfSilent(long timeoutNanos) {
-        Link link = current.get();
-        if (link != null) {
-            link.closeIfSilent(timeoutNanos);
-        }
     }
 
     void disconnect(String why) {

@@ -14,10 +14,12 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +43,7 @@ public final class Redis implements AutoCloseable {
     private static final long TICK_MILLIS = 20;
     private static final long START_PATIENCE = TimeUnit.SECONDS.toNanos(4);
 
+    private final Links links;
     private final Topology topology;
     private final Subscriber subscriber;
     private final long timeoutNanos;
@@ -50,7 +53,8 @@ public final class Redis implements AutoCloseable {
 
     private Redis(Connector connector, List<RedisURI> uris, boolean cluster, Duration timeout) {
         timeoutNanos = timeout.toNanos();
-        topology = new Topology(connector, uris, cluster);
+        links = new Links(connector);
+        topology = new Topology(links, uris, cluster);
         subscriber = new Subscriber(topology);
         // One sweep for all deadlines: a timer per call would wake this thread on every call.
         timer.scheduleWithFixedDelay(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
@@ -183,36 +187,38 @@ public final class Redis implements AutoCloseable {
         return timer;
     }
 
-    /** Fails the calls in flight, and starts to stop all threads and connections without waiting for the server. */
+    /** Fails the calls in flight, and stops all threads and connections. Waits for that a fifth of the timeout at most. */
     @Override
     public void close() {
         if (timer.isShutdown()) {
             return;
         }
         timer.shutdownNow();
-        calls.forEach(Redis::failClosed);
-        topology.close();
-        subscriber.close();
+        calls.forEach(call -> call.result.completeExceptionally(RedisFailure.closed()));
+        try {
+            links.close().get(timeoutNanos / 5, TimeUnit.NANOSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException e) {
+            LOG.debug("The Redis connections are still closing", e);
+        }
     }
 
     private CompletableFuture<Reply> start(Call call) {
         calls.add(call);
         call.result.whenComplete((reply, error) -> calls.remove(call));
         if (timer.isShutdown()) {
-            failClosed(call);
+            call.result.completeExceptionally(RedisFailure.closed());
         } else {
             call.start();
         }
         return call.result;
     }
 
-    private static void failClosed(Call call) {
-        call.result.completeExceptionally(new RedisFailure(Kind.UNAVAILABLE, "The Redis connection is closed", null));
-    }
-
     private void tick() {
         try {
-            topology.tick(timeoutNanos);
+            links.closeSilent(timeoutNanos);
+            topology.tick();
             calls.forEach(call -> call.tick(timeoutNanos));
             tickSubscriber();
         } catch (RuntimeException e) {
@@ -222,9 +228,6 @@ public final class Redis implements AutoCloseable {
 
     private void tickSubscriber() {
         subscriber.tick(timeoutNanos, () -> timer.execute(this::tickSubscriber));
-        if (timer.isShutdown()) {
-            subscriber.close();
-        }
     }
 
     /** Connecting takes several round trips. */

@@ -49,6 +49,10 @@ public final class RedisFailure extends RuntimeException {
         return of("Redis", thrown);
     }
 
+    static RedisFailure closed() {
+        return new RedisFailure(Kind.UNAVAILABLE, "The Redis connection is closed", null);
+    }
+
     /** The failure for an error reply that a script caught and returned as text. */
     public static RedisFailure ofReply(String error) {
         return of(new RedisCommandExecutionException(error));

@@ -63,7 +63,7 @@ final class Subscriber {
             } else if (listening && current.quietNanos() > timeoutNanos / 2 && current.isIdle() && messagesExpected()) {
                 current.watch(pubSub(current).async().ping().toCompletableFuture());
             }
-            current.closeIfSilent(timeoutNanos);
+
         } else if (!listeners.isEmpty()) {
             if (home == null || current != null) {
                 topology.doubt();
@@ -133,12 +133,5 @@ final class Subscriber {
     private static StatefulRedisPubSubConnection<byte[], byte[]> pubSub(Link link) {
         StatefulRedisConnection<byte[], byte[]> connection = link.connection();
         return (StatefulRedisPubSubConnection<byte[], byte[]>) connection;
-    }
-
-    void close() {
-        Link current = link;
-        if (current != null) {
-            current.close(Kind.UNAVAILABLE, "is closed");
-        }
     }
 }

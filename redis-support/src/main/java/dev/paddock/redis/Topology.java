@@ -34,7 +34,7 @@ final class Topology {
 
     final boolean cluster;
 
-    private final Connector connector;
+    private final Links links;
     private final RedisURI template;
     private final List<Node> seeds = new ArrayList<>();
     private final Map<String, Node> nodes = new ConcurrentHashMap<>();
@@ -50,17 +50,17 @@ final class Topology {
     private volatile long lookedUpAt = System.nanoTime() - SENTINEL_PERIOD;
     private volatile boolean doubted;
 
-    Topology(Connector connector, List<RedisURI> uris, boolean cluster) {
-        this.connector = connector;
+    Topology(Links links, List<RedisURI> uris, boolean cluster) {
+        this.links = links;
         this.cluster = cluster;
         template = uris.get(0);
         primaries = new Node[cluster ? SlotHash.SLOT_COUNT : 1];
         if (cluster) {
             uris.forEach(uri -> seeds.add(node(uri.getHost(), uri.getPort())));
         } else if (template.getSentinels().isEmpty()) {
-            primaries[0] = nodes.computeIfAbsent("", only -> new Node(connector, template, Use.PRIMARY));
+            primaries[0] = nodes.computeIfAbsent("", only -> new Node(links, template, Use.PRIMARY));
         } else {
-            template.getSentinels().forEach(uri -> seeds.add(new Node(connector, uri, Use.SENTINEL)));
+            template.getSentinels().forEach(uri -> seeds.add(new Node(links, uri, Use.SENTINEL)));
         }
         guides = List.copyOf(seeds);
     }
@@ -83,9 +83,7 @@ final class Topology {
         doubted = true;
     }
 
-    void tick(long timeoutNanos) {
-        nodes.values().forEach(node -> node.closeIfSilent(timeoutNanos));
-        seeds.forEach(node -> node.closeIfSilent(timeoutNanos));
+    void tick() {
         if (!seeds.isEmpty() && (doubted || (!cluster && System.nanoTime() - lookedUpAt > SENTINEL_PERIOD))) {
             lookUp();
         }
@@ -174,13 +172,7 @@ final class Topology {
             if (template.getClientName() != null) {
                 uri.withClientName(template.getClientName());
             }
-            return new Node(connector, uri.build(), cluster ? Use.CLUSTER_NODE : Use.PRIMARY);
+            return new Node(links, uri.build(), cluster ? Use.CLUSTER_NODE : Use.PRIMARY);
         });
-    }
-
-    void close() {
-        connector.close(); // First, as Lettuce warns when it finds a connection already closing.
-        nodes.values().forEach(node -> node.disconnect("is closed"));
-        seeds.forEach(node -> node.disconnect("is closed"));
     }
 }
