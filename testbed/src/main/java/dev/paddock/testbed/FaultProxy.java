@@ -10,12 +10,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class FaultProxy extends Faults implements AutoCloseable {
     private final int port = Ports.free();
     private final AtomicInteger accepted = new AtomicInteger();
+    private final Duration patience;
     private volatile int target;
     private volatile Listener listener;
 
-    private FaultProxy(int target) {
+    /** With patience, a client waits that long for a target that does not listen yet, instead of being reset. */
+    FaultProxy(int target, Duration patience) {
         super(new Switchboard(), "");
         this.target = target;
+        this.patience = patience;
         listener = listen();
     }
 
@@ -23,7 +26,7 @@ public final class FaultProxy extends Faults implements AutoCloseable {
 
     /** Starts a proxy to a port of 127.0.0.1. */
     public static FaultProxy to(int port) {
-        return new FaultProxy(port);
+        return new FaultProxy(port, Duration.ZERO);
     }
 
     public int port() {
@@ -101,15 +104,27 @@ public final class FaultProxy extends Faults implements AutoCloseable {
 
     private void connect(Socket client) {
         accepted.incrementAndGet();
+        long deadline = System.nanoTime() + patience.toNanos();
+        while (!link(client)) {
+            if (System.nanoTime() - deadline >= 0) {
+                Link.close(client, true);
+                return;
+            }
+            Support.run(() -> Thread.sleep(20));
+        }
+    }
+
+    private boolean link(Socket client) {
         Socket server = new Socket();
         try {
             client.setTcpNoDelay(true);
             server.setTcpNoDelay(true);
             server.connect(Ports.address(target), 5_000);
             new Link(board, client, server).start();
+            return true;
         } catch (IOException serverIsDown) {
-            Link.close(client, true);
             Link.close(server, true);
+            return false;
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.paddock.testbed;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +32,9 @@ public final class ZooKeeperEnsemble implements AutoCloseable {
             for (int peer = 0; peer < SIZE; peer++) {
                 int port = quorumPorts.get(peer);
                 if (peer != id) {
-                    FaultProxy link = FaultProxy.to(port);
+                    // A follower can be quicker than its new leader. It would retry a refusal, but a reset ends the
+                    // term.
+                    FaultProxy link = new FaultProxy(port, Duration.ofSeconds(3));
                     links.add(link);
                     port = link.port();
                 }
