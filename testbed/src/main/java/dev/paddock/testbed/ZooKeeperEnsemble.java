@@ -27,7 +27,7 @@ public final class ZooKeeperEnsemble implements AutoCloseable {
         options.addAll(List.of(jvmOptions));
         for (int id = 0; id < SIZE; id++) {
             String limit = Integer.toString(SYNC_LIMIT_MILLIS / ZooKeeperServer.TICK_MILLIS);
-            Map<String, String> settings = new HashMap<>(Map.of("initLimit", limit, "syncLimit", limit));
+            Map<String, String> settings = new HashMap<>(Map.of("initLimit", "20", "syncLimit", limit));
             List<FaultProxy> links = new ArrayList<>();
             for (int peer = 0; peer < SIZE; peer++) {
                 int port = quorumPorts.get(peer);
