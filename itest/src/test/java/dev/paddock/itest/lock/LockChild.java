@@ -93,7 +93,7 @@ public final class LockChild {
         try (Connection db = DriverManager.getConnection(url);
                 Lease lease = locks.lock("stock:7").acquire(PATIENT)) {
             boolean sold = FencedStock.change(db, 7, lease, quantity -> {
-                System.out.println("read");
+                System.out.println("has read");
                 parent.nextLine();
                 return quantity - 1;
             });

@@ -87,7 +87,7 @@ abstract class LockProcesses extends OnStore {
 
         ChildJvm holder = child(SHORT_LEASE);
         holder.send("sell jdbc:h2:tcp://" + Ports.HOST + ":" + port + "/" + database);
-        holder.expect("read");
+        holder.expect("has read");
         holder.freeze();
         try (Lease lease = store.open(LONG_LEASE).lock("stock:7").acquire(PATIENT)) {
             assertThat(FencedStock.change(db, 7, lease, quantity -> quantity - 3))
