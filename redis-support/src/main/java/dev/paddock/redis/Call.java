@@ -25,6 +25,7 @@ final class Call {
     private final Function<Server, List<byte[]>> args;
     private final long startedAt = System.nanoTime();
 
+    private boolean waitsOutSplit = true;
     private int redirections;
     private boolean withSource;
     private volatile boolean parked;
@@ -42,6 +43,12 @@ final class Call {
         this.script = script;
         this.keys = keys;
         this.args = args;
+    }
+
+    /** Makes the call fail at once, with the code TRYAGAIN, if its keys are on two nodes. */
+    Call failingOnSplit() {
+        waitsOutSplit = false;
+        return this;
     }
 
     void start() {
@@ -79,7 +86,7 @@ final class Call {
         link.ready.whenComplete((ready, error) -> {
             if (error != null) {
                 fail(node, error);
-            } else if (!result.isDone()) {
+            } else {
                 try {
                     send(node, link, asking);
                 } catch (RuntimeException e) {
@@ -90,6 +97,9 @@ final class Call {
     }
 
     private void send(Node node, Link link, boolean asking) {
+        if (result.isDone()) {
+            return;
+        }
         link.refreshDescription();
         if (link.server().isReplica()) {
             // It may be promoted at any moment, and must not then run the command under its old description.
@@ -102,6 +112,9 @@ final class Call {
         }
         keys.forEach(encoded::add);
         args.apply(link.server()).forEach(encoded::add);
+        if (result.isDone()) {
+            return; // Checked again, so a caller whose arguments were never asked for knows that nothing was sent.
+        }
         link.send(withSource ? CommandType.EVAL : type, encoded, asking).whenComplete((values, error) -> {
             if (error == null) {
                 result.complete(new Reply(link.server(), values));
@@ -120,7 +133,8 @@ final class Call {
                 }
                 sendTo(topology.redirection(reply, node), code.equals("ASK"));
             } else if (topology.cluster
-                    && List.of("MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN").contains(code)) {
+                    && (List.of("MOVED", "ASK", "CLUSTERDOWN").contains(code)
+                            || (code.equals("TRYAGAIN") && waitsOutSplit))) {
                 park(node.name + " answered '" + reply + "' and did not recover");
             } else {
                 if (code.equals("READONLY")) {

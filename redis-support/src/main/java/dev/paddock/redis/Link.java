@@ -188,9 +188,13 @@ final class Link {
         }
     }
 
-    /** Whether to try a new link. After a failed attempt, callers briefly get that failure instead. */
+    /** Whether to try a new link. After a failed attempt, callers get that failure for a while instead. */
     boolean needsReplacing() {
-        return ended.isDone() && (!ready.isCompletedExceptionally() || quietNanos() > RECONNECT_PAUSE);
+        if (!ended.isDone()) {
+            return false;
+        }
+        boolean unhurried = use == Use.SUBSCRIBER || ended.join().kind() == Kind.REFUSED;
+        return !ready.isCompletedExceptionally() || quietNanos() > (unhurried ? 5 : 1) * RECONNECT_PAUSE;
     }
 
     void close(Kind kind, String what) {

@@ -2,12 +2,12 @@ package dev.paddock.redis;
 
 import dev.paddock.redis.RedisFailure.Kind;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
-import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import io.lettuce.core.protocol.CommandType;
+import java.lang.reflect.Method;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -81,22 +81,23 @@ public final class Redis implements AutoCloseable {
         return new Redis(connector, List.of(Objects.requireNonNullElseGet(uri, RedisURI::new)), false, timeout);
     }
 
-    /**
-     * Uses the application's client, which stays open and unchanged. Blocks if it has not loaded its topology yet.
-     *
-     * @throws RedisFailure if it cannot
-     */
+    /** Uses the application's client, which stays open and unchanged. */
     public static Redis over(RedisClusterClient client, Duration timeout) {
-        List<RedisURI> seeds;
-        try {
-            seeds = client.getPartitions().stream()
-                    .map(RedisClusterNode::getUri)
-                    .toList();
-        } catch (RedisException e) {
-            throw RedisFailure.of("Redis Cluster", e);
-        }
         Connector connector = new Connector.ByUri(client.getResources(), client.getOptions(), connectTimeout(timeout));
-        return new Redis(connector, seeds, true, timeout);
+        return new Redis(connector, seedsOf(client), true, timeout);
+    }
+
+    /** Only a protected method gives the login and TLS settings: the URIs of the public partitions may lack them. */
+    private static List<RedisURI> seedsOf(RedisClusterClient client) {
+        try {
+            Method initialUris = RedisClusterClient.class.getDeclaredMethod("getInitialUris");
+            initialUris.setAccessible(true);
+            List<RedisURI> seeds = new ArrayList<>();
+            ((Iterable<?>) initialUris.invoke(client)).forEach(uri -> seeds.add((RedisURI) uri));
+            return seeds;
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("This version of Lettuce hides its URIs: use a redis-cluster:// URI", e);
+        }
     }
 
     /**
@@ -171,6 +172,12 @@ public final class Redis implements AutoCloseable {
     /** Runs a script with arguments made for the very server that runs it. The function may be called more than once. */
     public CompletableFuture<Reply> eval(Script script, List<byte[]> keys, Function<Server, List<byte[]>> args) {
         return start(new Call(topology, CommandType.EVALSHA, script, keys, args));
+    }
+
+    /** Like {@link #eval}, but {@linkplain RedisFailure#isSplit fails} at once instead of waiting for a slot to move. */
+    public CompletableFuture<Reply> evalUnlessSplit(
+            Script script, List<byte[]> keys, Function<Server, List<byte[]>> args) {
+        return start(new Call(topology, CommandType.EVALSHA, script, keys, args).failingOnSplit());
     }
 
     /** Listens to a channel, through all reconnections, until the returned action is run. */

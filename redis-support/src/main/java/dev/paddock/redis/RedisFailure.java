@@ -94,6 +94,11 @@ public final class RedisFailure extends RuntimeException {
         return reply.substring(wrapped < 0 ? 0 : wrapped + 3).split(" ", 2)[0];
     }
 
+    /** Whether the command did not run because its slot is being moved, and only some of its keys have gone over. */
+    public boolean isSplit() {
+        return code(getCause()).equals("TRYAGAIN");
+    }
+
     public Kind kind() {
         return kind;
     }

@@ -8,6 +8,7 @@ import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Topology {
     private static final long SENTINEL_PERIOD = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final int DOUBTS_PER_GUIDE = 10;
     private static final long LOOKUP_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
 
     final boolean cluster;
@@ -49,6 +52,7 @@ final class Topology {
 
     private volatile long lookedUpAt = System.nanoTime() - SENTINEL_PERIOD;
     private volatile boolean doubted;
+    private final AtomicInteger doubtsInARow = new AtomicInteger();
 
     Topology(Links links, List<RedisURI> uris, boolean cluster) {
         this.links = links;
@@ -96,8 +100,16 @@ final class Topology {
         if (!last.isDone() || System.nanoTime() - lookedUpAt < LOOKUP_PAUSE || !lookup.compareAndSet(last, next)) {
             return Objects.requireNonNull(lookup.get());
         }
+        List<Node> candidates = new ArrayList<>(guides);
+        if (!doubted) {
+            doubtsInARow.set(0);
+        } else if (doubtsInARow.incrementAndGet() % DOUBTS_PER_GUIDE == 0 || cluster) {
+            // A guide that is cut off keeps its old view. Sentinels are changed slowly, since they learn of a failover
+            // in turn.
+            Collections.rotate(candidates, -1);
+        }
         doubted = false;
-        ask(guides, 0, next);
+        ask(candidates, 0, next);
         return next;
     }
 
@@ -125,7 +137,7 @@ final class Topology {
     }
 
     private void learn(Reply reply, Node guide) {
-        Set<Node> known = new LinkedHashSet<>(List.of(guide));
+        Set<Node> known = new LinkedHashSet<>(seeds);
         @Nullable Node[] found = new Node[primaries.length];
         if (cluster) {
             for (int i = 0; i < reply.size(); i++) {
@@ -140,8 +152,7 @@ final class Topology {
                     }
                 }
             }
-            // A node that is cut off answers with its old view, so the next look-up starts elsewhere.
-            known.remove(guide);
+
         } else if (reply.size() == 2) {
             found[0] = node(reply.text(0), Integer.parseInt(reply.text(1)));
         } else {
@@ -149,9 +160,9 @@ final class Topology {
                     + "': correct master=<name>";
             throw new RedisFailure(Kind.REFUSED, message, null);
         }
-        known.addAll(seeds);
-        known.add(guide);
-        guides = List.copyOf(known);
+        List<Node> inTurn = new ArrayList<>(known);
+        Collections.rotate(inTurn, -inTurn.indexOf(guide));
+        guides = inTurn;
         Set<@Nullable Node> before = new HashSet<>(Arrays.asList(primaries));
         primaries = found;
         before.removeAll(new HashSet<>(Arrays.asList(found)));

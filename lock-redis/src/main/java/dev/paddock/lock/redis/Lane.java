@@ -43,7 +43,8 @@ final class Lane {
     private final byte[] lease;
     private final byte[] client;
     private final GroupCommit<Request, Object> ordered = new GroupCommit<>(MAX_BATCH, this::sendOrdered);
-    private final GroupCommit<Request, Object> upkeep = new GroupCommit<>(MAX_BATCH, this::send);
+    private final GroupCommit<Request, Object> renewals = new GroupCommit<>(MAX_BATCH, this::sendRenewals);
+    private final GroupCommit<Request, Object> polls = new GroupCommit<>(MAX_BATCH, this::send);
     private final Queue<Debt> debts = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean repaying = new AtomicBoolean();
 
@@ -69,7 +70,11 @@ final class Lane {
     }
 
     CompletableFuture<Object> submit(Request request) {
-        return (request.kind == Kind.RENEW || request.kind == Kind.POLL ? upkeep : ordered).submit(request);
+        return switch (request.kind) {
+            case RENEW -> renewals.submit(request);
+            case POLL -> polls.submit(request);
+            default -> ordered.submit(request);
+        };
     }
 
     /** The result of a request, with its own failure thrown. */
@@ -131,11 +136,37 @@ final class Lane {
 
     private CompletableFuture<List<Object>> send(List<Request> batch) {
         long number = batchNumber.get();
-        List<byte[]> keys = new ArrayList<>(batch.size() + 1);
-        keys.add(ledger);
-        batch.forEach(request -> keys.add(request.key));
-        return redis.eval(SCRIPT, keys, server -> arguments(batch, number, server))
+        return redis.eval(SCRIPT, keys(ledger, batch), server -> arguments(batch, number, server))
                 .thenApply(reply -> results(batch, reply));
+    }
+
+    /** While a slot is half moved, only calls with a single key work on it. Held locks must outlast that. */
+    private CompletableFuture<List<Object>> sendRenewals(List<Request> batch) {
+        return renew(ledger, batch).exceptionallyCompose(failure -> {
+            if (!RedisFailure.of(failure).isSplit()) {
+                return CompletableFuture.failedFuture(failure);
+            }
+            List<CompletableFuture<Object>> singles = batch.stream()
+                    .map(request -> renew(request.key, List.of(request))
+                            .handle((results, error) -> error == null ? results.get(0) : RedisFailure.of(error)))
+                    .toList();
+            return CompletableFuture.allOf(singles.toArray(CompletableFuture<?>[]::new))
+                    .thenApply(
+                            all -> singles.stream().map(CompletableFuture::join).toList());
+        });
+    }
+
+    private CompletableFuture<List<Object>> renew(byte[] firstKey, List<Request> batch) {
+        return redis.evalUnlessSplit(
+                        SCRIPT, keys(firstKey, batch), server -> arguments(batch, batchNumber.get(), server))
+                .thenApply(reply -> results(batch, reply));
+    }
+
+    private static List<byte[]> keys(byte[] first, List<Request> batch) {
+        List<byte[]> keys = new ArrayList<>(batch.size() + 1);
+        keys.add(first);
+        batch.forEach(request -> keys.add(request.key));
+        return keys;
     }
 
     private List<byte[]> arguments(List<Request> batch, long number, Server server) {

@@ -3,7 +3,7 @@
 
 local madeLine
 local function line()
-  openLedger()
+  readClock()
   madeLine = madeLine or makeLine()
   return madeLine
 end
@@ -22,6 +22,19 @@ local function run(letter, key, owner)
     local sole = soleOwner(key)
     if sole == owner then return call('PEXPIRE', key, leaseText) end
     return sole and 0 or line().renew(key, owner)
+  elseif letter == 'o' then
+    -- Finds a missing permission now, and not halfway through a request. The key is that of no name.
+    for _, command in ipairs({
+      {'TIME'}, {'DEL', key}, {'SET', key, '', 'XX'}, {'MGET', key}, {'PTTL', key}, {'PEXPIRE', key, '1'},
+      {'ZADD', key, 'XX', '0', ''}, {'ZREM', key, ''}, {'ZSCORE', key, ''}, {'ZCOUNT', key, '0', '0'},
+      {'ZRANGEBYSCORE', key, '0', '0'}, {'HGET', key, ''}, {'HMGET', key, ''}, {'HRANDFIELD', key},
+      {'HDEL', key, ''}, {'HSET', key, '', ''}, {'DEL', key},
+    }) do
+      local reply = redis.pcall(unpack(command))
+      if type(reply) == 'table' and reply.err then return reply.err .. ' (' .. command[1] .. ')' end
+    end
+    openLedger()
+    return nextNumber()
   end
 
   openLedger()
@@ -48,24 +61,14 @@ local function run(letter, key, owner)
       local at = string.match(sample[i + 1], ' (%d+)$')
       if at and now - at > HOUR then call('HDEL', ledger, sample[i]) end
     end
-  elseif letter == 'o' then
-    -- Changes no lock, but finds a missing permission now and not halfway through a request.
-    for _, command in ipairs({
-      {'SET', key, '', 'XX'}, {'MGET', key}, {'PTTL', key}, {'PEXPIRE', key, '1'}, {'DEL', key},
-      {'ZADD', key, 'XX', '0', ''}, {'ZREM', key, ''}, {'ZSCORE', key, ''}, {'ZCOUNT', key, '0', '0'},
-      {'ZRANGEBYSCORE', key, '0', '0'}, {'HGET', key, ''}, {'HDEL', key, ''}, {'HRANDFIELD', key},
-    }) do
-      local reply = redis.pcall(unpack(command))
-      if type(reply) == 'table' and reply.err then return reply.err .. ' (' .. command[1] .. ')' end
-    end
-    nextNumber()
   end
   return 1
 end
 
 local letters, results = ARGV[1], {}
 -- Renewals keep the ledger current too, but must work when a full server refuses to write it.
-if string.byte(letters) == 110 or string.byte(ARGV[7]) == 82 then pcall(openLedger) end
+-- While its slot is being moved, a renewal comes alone, with its own key in the ledger's place.
+if ledger ~= KEYS[2] and (string.find(letters, '^n') or string.find(ARGV[7], 'R')) then pcall(openLedger) end
 for i = 1, #letters do
   local ok, result = pcall(run, string.sub(letters, i, i), KEYS[i + 1], ARGV[i + 7])
   if not ok then

@@ -17,9 +17,16 @@ local call = redis.call
 local ledger, leaseText, client = KEYS[1], ARGV[2], ARGV[3]
 local HOUR = 3600000
 
--- Set by openLedger, which a batch of uncontended releases never needs.
-local now, last, grantsFrom, overtaken
+-- Set by readClock and openLedger, which a batch of uncontended releases never needs.
+local now, micros, last, grantsFrom, overtaken
 local numbered = false
+
+local function readClock()
+  if now then return end
+  local time = call('TIME')
+  micros = time[1] * 1000000 + time[2]
+  now = math.floor(micros / 1000)
+end
 
 -- Returns the time from which this server may grant. A new primary may have lost grants, so it waits out the longest
 -- lease in use, counted from when it is first known to have been the primary.
@@ -45,9 +52,7 @@ end
 
 local function openLedger()
   if last then return end
-  local time = call('TIME')
-  local micros = time[1] * 1000000 + time[2]
-  now = math.floor(micros / 1000)
+  readClock()
   local format, server, stored, from, longest, longestAt, fence =
     unpack(call('HMGET', ledger, 'format', 'server', 'last', 'from', 'lease', 'leaseAt', client))
   if format and format ~= '1' then
@@ -56,7 +61,7 @@ local function openLedger()
   stored, from, longest, longestAt = tonumber(stored) or 0, tonumber(from) or 0, tonumber(longest) or 0,
     tonumber(longestAt) or 0
   local lease = tonumber(leaseText)
-  if server ~= ARGV[5] or string.byte(ARGV[7]) == 82 or lease > longest
+  if server ~= ARGV[5] or string.find(ARGV[7], 'R') or lease > longest
     or now > longestAt + (lease == longest and 60000 or longest + HOUR) then
     from = reviewLedger(server, longest, longestAt, from, stored / 1000)
   end

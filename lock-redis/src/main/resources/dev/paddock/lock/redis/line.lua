@@ -37,9 +37,10 @@ local function makeLine()
     return call('ZREM', key, 'p' .. owner, 'e' .. owner)
   end
 
+  -- In this order, because a full server refuses ZADD only as a script's first write.
   local function keepAlive(key, owner)
+    call('PEXPIRE', key, math.max(call('PTTL', key), tonumber(leaseText)))
     call('ZADD', key, now + leaseText, 'e' .. owner)
-    if call('PTTL', key) < tonumber(leaseText) then call('PEXPIRE', key, leaseText) end
   end
 
   -- Removes the claims that have run out, and returns the next expiry.
@@ -53,6 +54,7 @@ local function makeLine()
 
   -- Grants to the waiters at the front, and wakes each but `caller`, whose grant number it returns.
   local function admit(key, caller)
+    openLedger()
     if now < grantsFrom then return end
     local owner, place = firstFrom(key, '1e14')
     if not owner or place < SHARED then return end
