@@ -173,7 +173,7 @@ class CuratorInteropTest extends ZooKeeperFixture {
     }
 
     @Test
-    void curatorHolderIsShownAndRemovedOnlyAfterOneSessionTimeout() throws Exception {
+    void curatorHolderIsShownAndRemovedOnlyAfterOneLease() throws Exception {
         new InterProcessMutex(curator(builder -> builder.defaultData("10.1.2.3\n".getBytes(UTF_8))), path).acquire();
         LockService locks = open(server().address(), "2s");
 
@@ -183,7 +183,7 @@ class CuratorInteropTest extends ZooKeeperFixture {
 
         long start = System.nanoTime();
         assertThat(locks.forceRelease(NAME)).isTrue();
-        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofSeconds(2));
+        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(1500));
         awaitNothingLeft();
     }
 

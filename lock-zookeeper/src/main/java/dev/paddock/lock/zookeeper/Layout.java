@@ -60,8 +60,8 @@ final class Layout {
         return c == '/' || c == '%' || Character.isISOControl(c) || (c >= 0xD800 && c <= 0xF8FF) || c >= 0xFFF0;
     }
 
-    static byte[] ownerData(Duration sessionTimeout, String process) {
-        return ("paddock/1 " + sessionTimeout.toMillis() + " " + process).getBytes(UTF_8);
+    static byte[] ownerData(Duration lease, String process) {
+        return ("paddock/1 " + lease.toMillis() + " " + process).getBytes(UTF_8);
     }
 
     /** Reads the data of a queue node, whoever wrote it. */
@@ -78,13 +78,13 @@ final class Layout {
 
     /** What to write into a node to revoke it. For Paddock's nodes the new data version says it all. */
     static byte[] revokedData(byte @Nullable [] data) {
-        return data != null && owner(data).sessionTimeout().isPresent() ? data : CURATOR_REVOKE.getBytes(UTF_8);
+        return data != null && owner(data).lease().isPresent() ? data : CURATOR_REVOKE.getBytes(UTF_8);
     }
 
     private static String shown(byte[] text) {
         return new String(text, 0, Math.min(text.length, FOREIGN_BYTES_SHOWN), UTF_8).replaceAll("\\p{Cc}", "?");
     }
 
-    /** Who made a node. Other libraries record no session timeout. */
-    record Owner(String process, Optional<Duration> sessionTimeout) {}
+    /** Who made a node. Other libraries record no lease. */
+    record Owner(String process, Optional<Duration> lease) {}
 }

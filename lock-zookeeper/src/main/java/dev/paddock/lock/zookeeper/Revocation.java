@@ -12,7 +12,7 @@ import org.apache.zookeeper.data.Stat;
 
 /**
  * Takes a name from its present holders. Writing to a holder's node makes its next renewal fail. A node that is still
- * there one session timeout later, frozen or another library's, is deleted: its lease has run out by then.
+ * there one of its holder's leases later is deleted. Another library's holder gets one of this store's.
  *
  * <p>Holders are followed by sequence number, which a downgrade keeps.
  */
@@ -65,7 +65,7 @@ final class Revocation {
     }
 
     private void mark(QueueNode node, byte[] data, Stat stat) {
-        Duration wait = Layout.owner(data).sessionTimeout().orElseGet(directory.store::sessionTimeout);
+        Duration wait = Layout.owner(data).lease().orElse(directory.store.settings().lease());
         directory.session.write(
                 directory.child(node.name()),
                 Layout.revokedData(data),

@@ -162,10 +162,6 @@ final class ZooKeeperStore implements LockStore {
         return closing;
     }
 
-    Duration sessionTimeout() {
-        return sessionTimeout;
-    }
-
     byte[] ownerData() {
         return ownerData;
     }
@@ -176,7 +172,7 @@ final class ZooKeeperStore implements LockStore {
         if (!negotiated.isZero() && (sessionTimeout.isZero() || negotiated.compareTo(sessionTimeout) < 0)) {
             settings = new LockSettings(negotiated.minus(negotiated.dividedBy(4)), timeout);
             sessionTimeout = negotiated;
-            ownerData = Layout.ownerData(negotiated, process);
+            ownerData = Layout.ownerData(settings.lease(), process);
         }
     }
 
