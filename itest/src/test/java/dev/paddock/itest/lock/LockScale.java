@@ -51,7 +51,7 @@ abstract class LockScale extends OnStore {
         assertThat(leases.stream().filter(Lease::isValid).count()).isEqualTo(100_000);
         assertThat(store.open(DEFAULT_LEASE).lock("name:0").tryAcquire(Duration.ZERO))
                 .isEmpty();
-        assertThat(proxy.connections()).isLessThanOrEqualTo(2);
+        assertThat(proxy.connections()).isLessThanOrEqualTo(store.connectionsForAHundredThousandNames());
 
         leases.forEach(Lease::closeAsync);
         try (Lease again = locks.lock("name:99999").acquire(PATIENT)) {

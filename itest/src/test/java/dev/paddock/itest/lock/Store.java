@@ -24,6 +24,10 @@ abstract class Store implements AutoCloseable {
     /** What the store keeps for particular names, as opposed to the namespace's fixed records. */
     abstract List<String> leftovers();
 
+    int connectionsForAHundredThousandNames() {
+        return 2;
+    }
+
     String uri(Duration lease) {
         return uri(server().uri(), lease);
     }
@@ -85,6 +89,12 @@ abstract class Store implements AutoCloseable {
         @Override
         String uri(String base, Duration lease) {
             return base + "/" + namespace + "?lease=" + lease.toMillis() + "ms";
+        }
+
+        /** A session that held them all could not be closed: see {@code jute.maxbuffer}. */
+        @Override
+        int connectionsForAHundredThousandNames() {
+            return 8;
         }
 
         @Override

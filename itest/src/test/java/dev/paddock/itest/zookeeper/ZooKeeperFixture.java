@@ -12,8 +12,10 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.RetryNTimes;
@@ -125,5 +127,10 @@ abstract class ZooKeeperFixture {
 
     static <T> T result(CompletionStage<T> stage) throws Exception {
         return stage.toCompletableFuture().get(PATIENCE.toSeconds(), SECONDS);
+    }
+
+    /** Starts all the calls, and then waits for each. */
+    static <T> List<T> joinAll(Stream<CompletableFuture<T>> calls) {
+        return calls.toList().stream().map(CompletableFuture::join).toList();
     }
 }

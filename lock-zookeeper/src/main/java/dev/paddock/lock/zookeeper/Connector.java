@@ -1,6 +1,7 @@
 package dev.paddock.lock.zookeeper;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.ACL;
 
@@ -14,6 +15,9 @@ interface Connector {
 
     /** The ACL for a new node. */
     List<ACL> acl(String path);
+
+    /** A tally for the bytes that a new {@link Session} holds, shared by all that use the same ZooKeeper session. */
+    AtomicLong ephemeralBytes();
 
     /** Whether each handle is a new session, which the store must close. Otherwise all are the application's one. */
     boolean ownsSessions();

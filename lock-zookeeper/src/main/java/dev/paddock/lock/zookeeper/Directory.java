@@ -5,7 +5,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.WatchedEvent;
 import org.apache.zookeeper.Watcher;
@@ -71,13 +73,13 @@ final class Directory implements Watcher {
             markContended();
         }
         claims.add(claim);
-        session.ephemeralBytes += nodeBytes;
+        session.ephemeralBytes.addAndGet(nodeBytes);
         usedSinceScheduled = true;
     }
 
     void remove(NodeClaim claim) {
         claims.remove(claim);
-        session.ephemeralBytes -= nodeBytes;
+        session.ephemeralBytes.addAndGet(-nodeBytes);
         tidy();
     }
 
@@ -115,9 +117,14 @@ final class Directory implements Watcher {
      * and a later claim must not find the name busy because of them.
      */
     List<QueueNode> queue(List<String> children) {
-        List<String> released =
-                claims.stream().filter(NodeClaim::isReleased).map(NodeClaim::id).toList();
-        return QueueNode.queue(children, child -> !released.isEmpty() && released.contains(QueueNode.idOf(child)));
+        Set<String> released =
+                claims.stream().filter(NodeClaim::isReleased).map(NodeClaim::id).collect(Collectors.toSet());
+        List<QueueNode> queue =
+                QueueNode.queue(children, child -> !released.isEmpty() && released.contains(QueueNode.idOf(child)));
+        if (queue.size() > 1) {
+            markContended();
+        }
+        return queue;
     }
 
     /** Lists the queue and tells each waiting claim its place. */
@@ -142,7 +149,7 @@ final class Directory implements Watcher {
             } else {
                 claims.stream().filter(NodeClaim::isQueued).forEach(claim -> claim.fail(code));
             }
-            if (again && claims.stream().anyMatch(NodeClaim::isUndecided)) {
+            if (again) {
                 list();
             }
             schedulePoll();
@@ -182,9 +189,7 @@ final class Directory implements Watcher {
 
     /** A listing follows each create that was answered before it, so a queued claim that it lacks is gone. */
     private void place(List<QueueNode> queue) {
-        if (queue.size() > 1) {
-            markContended();
-        } else if (claims.size() == 1 && System.nanoTime() - contendedAt > CALM_AFTER_NANOS) {
+        if (claims.size() == 1 && System.nanoTime() - contendedAt > CALM_AFTER_NANOS) {
             contended = false;
         }
         Map<String, NodeClaim> queued = new HashMap<>();

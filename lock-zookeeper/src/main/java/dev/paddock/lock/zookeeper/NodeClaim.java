@@ -101,10 +101,6 @@ final class NodeClaim implements Claim {
         return id;
     }
 
-    boolean isUndecided() {
-        return state == State.CREATING || state == State.QUEUED;
-    }
-
     boolean isQueued() {
         return state == State.QUEUED;
     }

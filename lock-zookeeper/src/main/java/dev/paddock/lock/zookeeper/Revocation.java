@@ -65,7 +65,8 @@ final class Revocation {
     }
 
     private void mark(QueueNode node, byte[] data, Stat stat) {
-        Duration wait = Layout.owner(data).lease().orElse(directory.store.settings().lease());
+        Duration wait =
+                Layout.owner(data).lease().orElse(directory.store.settings().lease());
         directory.session.write(
                 directory.child(node.name()),
                 Layout.revokedData(data),

@@ -3,6 +3,7 @@ package dev.paddock.lock.zookeeper;
 import dev.paddock.lock.LockUnavailableException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.zookeeper.AsyncCallback.Children2Callback;
@@ -34,17 +35,19 @@ final class Session {
     final GroupCommit renewals;
 
     /** An upper bound on the size of the paths of this session's ephemeral nodes. */
-    long ephemeralBytes;
+    final AtomicLong ephemeralBytes;
 
     private final Connector connector;
     private final Strand strand;
     private ZooKeeper handle;
-    private long connectedAt = System.nanoTime();
-    private long heartbeatAt = System.nanoTime();
+    private long openedAt = System.nanoTime();
+    private long connectedAt = openedAt;
+    private long heartbeatAt = openedAt;
 
     Session(Connector connector, Strand strand) {
         this.connector = connector;
         this.strand = strand;
+        ephemeralBytes = connector.ephemeralBytes();
         try {
             handle = connector.connect();
         } catch (Exception e) {
@@ -63,13 +66,26 @@ final class Session {
         return handle.getState().isAlive();
     }
 
+    /**
+     * Gives up a session of the store's own that has had no connection for its whole timeout, as Curator does with its.
+     * The client alone would try for ever on a server that accepts its socket but not its session, such as a rebuilt one.
+     */
+    void abandonIfStranded() {
+        long now = System.nanoTime();
+        if (handle.getState().isConnected() || timeout().isZero()) {
+            connectedAt = now;
+        } else if (connector.ownsSessions() && now - connectedAt > timeout().toNanos()) {
+            handle.getTestable().injectSessionExpiration();
+        }
+    }
+
     /** Tries to replace a session that has ended. Its claims must have been failed first. */
     void replace() {
         long now = System.nanoTime();
-        if (connector.ownsSessions() && now - connectedAt < RECONNECT_PAUSE_NANOS) {
+        if (connector.ownsSessions() && now - openedAt < RECONNECT_PAUSE_NANOS) {
             return;
         }
-        connectedAt = now;
+        openedAt = now;
         try {
             handle = connector.connect();
         } catch (Exception e) {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ConnectStringParser;
@@ -64,6 +65,11 @@ final class UriConnector implements Connector {
     @Override
     public List<ACL> acl(String path) {
         return credentials.isEmpty() ? ZooDefs.Ids.OPEN_ACL_UNSAFE : ZooDefs.Ids.CREATOR_ALL_ACL;
+    }
+
+    @Override
+    public AtomicLong ephemeralBytes() {
+        return new AtomicLong();
     }
 
     @Override

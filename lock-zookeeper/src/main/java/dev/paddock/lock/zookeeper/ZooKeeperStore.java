@@ -183,14 +183,14 @@ final class ZooKeeperStore implements LockStore {
 
     /** The directory that a new claim is to join, on a session with room for it. */
     Directory directoryForClaim(String path) {
-        if (closing || connector.isClosed()) {
+        if (closing) {
             throw closed();
         }
         Directory directory = directories.get(path);
         if (directory == null) {
             directory = new Directory(this, sessionWithRoom(), path);
             directories.put(path, directory);
-        } else if (directory.session.ephemeralBytes >= MAX_BYTES) {
+        } else if (directory.session.ephemeralBytes.get() >= MAX_BYTES) {
             throw full();
         }
         return directory;
@@ -260,7 +260,7 @@ final class ZooKeeperStore implements LockStore {
 
     private Session sessionWithRoom() {
         for (Session session : sessions) {
-            if (session.ephemeralBytes < FULL_BYTES) {
+            if (session.ephemeralBytes.get() < FULL_BYTES) {
                 return session;
             }
         }
@@ -280,6 +280,7 @@ final class ZooKeeperStore implements LockStore {
                 return;
             } else if (session.isAlive()) {
                 session.heartbeat(heartbeatNanos);
+                session.abandonIfStranded();
             } else {
                 Exception expired = KeeperException.create(Code.SESSIONEXPIRED);
                 directories.values().stream()
@@ -315,9 +316,7 @@ final class ZooKeeperStore implements LockStore {
                 null);
     }
 
-    private LockException closed() {
-        return new LockException(
-                (closing ? "The lock service" : "The lock service's CuratorFramework") + " is closed: open a new one",
-                null);
+    private static LockException closed() {
+        return new LockException("The lock service is closed: open a new one", null);
     }
 }
