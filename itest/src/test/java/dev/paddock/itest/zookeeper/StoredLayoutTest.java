@@ -10,6 +10,7 @@ import dev.paddock.lock.LockStatus;
 import dev.paddock.lock.spi.LockSettings;
 import dev.paddock.testbed.Ports;
 import java.io.File;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URLDecoder;
 import java.util.HashSet;
@@ -158,7 +159,8 @@ class StoredLayoutTest extends ZooKeeperFixture {
     @Test
     void aWornOutSequenceCounterGrantsNothingUntilItHasBeenRestarted(@TempDir File data) throws Exception {
         ZooKeeperServer worn = new ZooKeeperServer(data, data, 250);
-        ServerCnxnFactory listener = ServerCnxnFactory.createFactory(new InetSocketAddress(Ports.HOST, 0), 0);
+        ServerCnxnFactory listener =
+                ServerCnxnFactory.createFactory(new InetSocketAddress(InetAddress.getAllByName(Ports.HOST)[0], 0), 0);
         listener.startup(worn);
         closing(worn.getZKDatabase()::close);
         closing(listener::shutdown);
