@@ -45,6 +45,7 @@
     <!-- A module that is not installed is not published either. -->
     <maven.install.skip>false</maven.install.skip>
     <curator.version>5.9.0</curator.version>
+    <micrometer.version>1.18.0</micrometer.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Most futures here are observed through a callback, which FutureReturnValueIgnored cannot see. -->
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.* -Xep:FutureReturnValueIgnored:OFF</errorprone>
@@ -159,7 +160,7 @@
       <dependency>
         <groupId>io.micrometer</groupId>
         <artifactId>micrometer-core</artifactId>
-        <version>1.18.0</version>
+        <version>${micrometer.version}</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
