@@ -17,6 +17,11 @@
   </properties>
 
   <dependencies>
+    <!-- Ahead of Lettuce, so that users, who do not inherit our managed versions, get all of Netty in one version. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-resolver-dns</artifactId>
+    </dependency>
     <dependency>
       <groupId>io.lettuce</groupId>
       <artifactId>lettuce-core</artifactId>
