@@ -97,9 +97,6 @@ final class Call {
     }
 
     private void send(Node node, Link link, boolean asking) {
-        if (result.isDone()) {
-            return;
-        }
         link.refreshDescription();
         if (link.server().isReplica()) {
             // It may be promoted at any moment, and must not then run the command under its old description.
@@ -113,7 +110,7 @@ final class Call {
         keys.forEach(encoded::add);
         args.apply(link.server()).forEach(encoded::add);
         if (result.isDone()) {
-            return; // Checked again, so a caller whose arguments were never asked for knows that nothing was sent.
+            return; // Checked last, so a caller whose arguments were never asked for knows that nothing was sent.
         }
         link.send(withSource ? CommandType.EVAL : type, encoded, asking).whenComplete((values, error) -> {
             if (error == null) {

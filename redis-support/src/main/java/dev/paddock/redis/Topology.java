@@ -104,8 +104,7 @@ final class Topology {
         if (!doubted) {
             doubtsInARow.set(0);
         } else if (doubtsInARow.incrementAndGet() % DOUBTS_PER_GUIDE == 0 || cluster) {
-            // A guide that is cut off keeps its old view. Sentinels are changed slowly, since they learn of a failover
-            // in turn.
+            // A cut-off guide keeps its old view. Sentinels are changed rarely: some learn of a failover late.
             Collections.rotate(candidates, -1);
         }
         doubted = false;
@@ -152,7 +151,6 @@ final class Topology {
                     }
                 }
             }
-
         } else if (reply.size() == 2) {
             found[0] = node(reply.text(0), Integer.parseInt(reply.text(1)));
         } else {

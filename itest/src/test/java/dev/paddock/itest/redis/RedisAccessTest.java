@@ -10,6 +10,7 @@ import dev.paddock.lock.LockUnavailableException;
 import dev.paddock.lock.redis.RedisLocks;
 import dev.paddock.testbed.FaultProxy;
 import dev.paddock.testbed.Hold;
+import dev.paddock.testbed.Ports;
 import dev.paddock.testbed.RedisServer;
 import dev.paddock.testbed.Tls;
 import io.lettuce.core.ClientOptions;
@@ -26,13 +27,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Ways to reach a server, and servers that are refused. */
 class RedisAccessTest extends OnRedis {
     @ParameterizedTest
-    @CsvSource({"resp2, resp=2", "RESP3, resp=3"})
-    void locksAreHandedOverInEitherProtocolAndAnyDatabase(String protocol, String listed) throws Exception {
+    @CsvSource({"resp2, false", "RESP3, true"})
+    void locksAreHandedOverInEitherProtocolAndAnyDatabase(String protocol, boolean negotiated) throws Exception {
         RedisServer server = own(RedisServer.start());
         handOver(server.uri() + "/3", "protocol=" + protocol);
-        assertThat(server.text("CLIENT", "LIST").lines().filter(client -> client.contains(" db=3 ")))
-                .isNotEmpty()
-                .allMatch(client -> client.contains(listed));
+        assertThat(server.info("commandstats").containsKey("cmdstat_hello")).isEqualTo(negotiated);
         assertThat(server.info("keyspace")).containsOnlyKeys("db3");
     }
 
@@ -58,14 +57,15 @@ class RedisAccessTest extends OnRedis {
         String uri = "redis://locks:secret@" + proxy.address() + "/1";
         handOver(uri);
 
-        LockService locks = open(uri, "lease=1s", CALM);
+        LockService locks = open(uri, "lease=2s", CALM);
         Hold lost = proxy.dropReplyTo(request -> request.contains("EVAL"));
         Lease writer = locks.readWriteLock("a").writeLock().acquire(PATIENT);
         assertThat(lost.wasHeld()).isTrue();
         Lease reader = writer.downgrade();
-        stays(Duration.ofMillis(1200), () -> assertThat(reader.isValid()).isTrue());
+        stays(Duration.ofMillis(2200), () -> assertThat(reader.isValid()).isTrue());
         assertThat(locks.forceRelease("a")).isTrue();
-        assertThat(server.list("ACL", "LOG")).allMatch(denial -> denial.contains("client|"));
+        // Lettuce tries to announce its version, and does without.
+        assertThat(server.list("ACL", "LOG")).allMatch(denial -> denial.contains("object, client"));
     }
 
     @Test
@@ -99,6 +99,22 @@ class RedisAccessTest extends OnRedis {
         assertThatThrownBy(() -> open(server.tlsUri(), CALM))
                 .isExactlyInstanceOf(LockException.class)
                 .hasMessageContaining("ca=<PEM file>");
+    }
+
+    @Test
+    void tlsReachesTheNodesThatAClusterAnnounces() throws Exception {
+        RedisServer node = own(RedisServer.startWithTls(
+                "--cluster-enabled",
+                "yes",
+                "--cluster-port",
+                "" + Ports.free(),
+                "--tls-cluster",
+                "yes",
+                "--tls-ca-cert-file",
+                Tls.certificate().toString()));
+        node.command("CLUSTER", "ADDSLOTSRANGE", 0, 16383);
+        handOver(node.tlsUri().replace("rediss://127.0.0.1", "rediss-cluster://localhost"), "ca=" + Tls.certificate());
+        assertThat(node.keys("*" + namespace + "*")).hasSize(32);
     }
 
     @Test
