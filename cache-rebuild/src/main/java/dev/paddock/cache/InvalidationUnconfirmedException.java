@@ -1,0 +1,12 @@
+package dev.paddock.cache;
+
+import org.jspecify.annotations.Nullable;
+
+/** The action <em>has</em> run, but Redis did not confirm the invalidation. It is retried in the background. */
+public final class InvalidationUnconfirmedException extends CacheException {
+    private static final long serialVersionUID = 1L;
+
+    public InvalidationUnconfirmedException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}
