@@ -43,5 +43,10 @@
       <artifactId>micrometer-core</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-testbed</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -12,7 +12,13 @@ import org.jspecify.annotations.Nullable;
  * @param failure why the store failed; the step may still have run
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-record Answer(Kind kind, Entry entry, long ticket, long ticketMadeBy, byte[] data, @Nullable Throwable failure) {
+record Answer(
+        Kind kind,
+        Entry entry,
+        long ticket,
+        long ticketMadeBy,
+        byte[] data,
+        @Nullable Throwable failure) {
     /** In the order of their numbers in {@code prelude.lua}. */
     enum Kind {
         DONE,

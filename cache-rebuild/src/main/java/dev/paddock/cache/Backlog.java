@@ -28,10 +28,9 @@ final class Backlog {
 
     void add(List<Op> finishes) {
         if (keys.size() + finishes.size() > region.node.maxRetryBacklog) {
-            // In this order, a key that is forgotten here was changed before the clear that covers it.
-            List<String> covered = new ArrayList<>(keys.keySet());
+            // Owed before the keys go, so that they stay covered, and again after, for any that were just added.
             clearsOwed.incrementAndGet();
-            covered.forEach(keys::remove);
+            keys.clear();
             addClear();
         } else {
             finishes.forEach(finish -> keys.put(finish.key(), finish.id()));

@@ -148,10 +148,12 @@ final class Cache<K, V> implements GuardedCache<K, V> {
     private Map<K, V> getAllFrom(Collection<? extends K> all, Source<K, V> source) {
         Map<Object, Want<K, V>> distinct = new LinkedHashMap<>();
         List<K> asked = new ArrayList<>(Checks.notNull(all, "The keys"));
-        List<Want<K, V>> wants = Lists.map(asked, key -> distinct.computeIfAbsent(keys.identity(key), id -> {
-            Optional<V> known = fromMemory(key, id);
-            return known == null ? want(key, id) : Want.answered(key, known.orElse(null));
-        }));
+        List<Want<K, V>> wants = Lists.map(
+                asked,
+                key -> distinct.computeIfAbsent(keys.identity(key), id -> {
+                    Optional<V> known = fromMemory(key, id);
+                    return known == null ? want(key, id) : Want.answered(key, known.orElse(null));
+                }));
         read(new ArrayList<>(distinct.values()), source);
         Map<K, V> found = new LinkedHashMap<>();
         for (int i = 0; i < asked.size(); i++) {
@@ -357,7 +359,8 @@ final class Cache<K, V> implements GuardedCache<K, V> {
     }
 
     private void confirm(CompletableFuture<?> change) {
-        Futures.join(settings.writeDuringOutage ? change.handle((done, retried) -> true) : change);
+        CompletableFuture<?> awaited = settings.writeDuringOutage ? change.handle((done, retried) -> true) : change;
+        Futures.join(awaited);
     }
 
     Target target(K key) {

@@ -13,7 +13,11 @@ record Flight(Rebuild<?, ?> leader, CompletableFuture<Result> result) {
      *
      * @param confirmed whether the store held the entry at {@code asOf}; if not, that is when the loader's view began
      */
-    record Result(Entry entry, boolean confirmed, long asOf, @Nullable Throwable failure) {
+    record Result(
+            Entry entry,
+            boolean confirmed,
+            long asOf,
+            @Nullable Throwable failure) {
         static final Result NOTHING = new Result(Entry.MISSING, false, 0, null);
 
         static Result failed(Throwable failure) {

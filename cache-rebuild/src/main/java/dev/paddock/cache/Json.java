@@ -41,8 +41,8 @@ final class Json {
                 .enable(MapperFeature.ALLOW_FINAL_FIELDS_AS_MUTATORS)
                 .defaultDateFormat(tools.jackson.databind.util.StdDateFormat.instance)
                 .changeDefaultVisibility(checker -> checker.withFieldVisibility(Visibility.ANY))
-                .changeDefaultPropertyInclusion(
-                        inclusion -> JsonInclude.Value.construct(JsonInclude.Include.ALWAYS, JsonInclude.Include.ALWAYS))
+                .changeDefaultPropertyInclusion(inclusion ->
+                        JsonInclude.Value.construct(JsonInclude.Include.ALWAYS, JsonInclude.Include.ALWAYS))
                 .addModule(new SimpleModule("paddock").addAbstractTypeMapping(Set.class, LinkedHashSet.class));
         if (given.serializationConfig().getDefaultTyper(given.constructType(Object.class)) == null) {
             builder.setDefaultTyping(new TypeTags());

@@ -60,7 +60,8 @@ final class KeyCodec<K> {
         if (!ownIdentity) {
             return text;
         }
-        String plain = text.startsWith("\"") ? text.substring(1, text.length() - 1).replace("\"\"", "\"") : text;
+        String plain =
+                text.startsWith("\"") ? text.substring(1, text.length() - 1).replace("\"\"", "\"") : text;
         try {
             if (type == Long.class) {
                 return Long.valueOf(text);
@@ -79,7 +80,8 @@ final class KeyCodec<K> {
             throw new NullPointerException(subject + " was given a null key");
         }
         if (!type.isInstance(key)) {
-            throw refusal("its keys are " + type.getName() + ", not " + key.getClass().getName());
+            throw refusal(
+                    "its keys are " + type.getName() + ", not " + key.getClass().getName());
         }
         Object identifying = encoder == null ? key : encoder.apply(key);
         if (identifying instanceof Long || identifying instanceof Integer) {

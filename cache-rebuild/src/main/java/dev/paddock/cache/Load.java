@@ -24,7 +24,10 @@ final class Load<K, V> implements Runnable {
      * @param deferTo the transaction that must commit before anyone else may see them
      */
     record Result<V>(
-            List<@Nullable V> values, List<byte[]> bodies, long startedAt, @Nullable TransactionScope deferTo) {}
+            List<@Nullable V> values,
+            List<byte[]> bodies,
+            long startedAt,
+            @Nullable TransactionScope deferTo) {}
 
     /** Marks a value that could not be encoded, as distinct from a failure of the loader. */
     static final class Unencodable extends Exception {
@@ -150,8 +153,8 @@ final class Load<K, V> implements Runnable {
     }
 
     private TimeoutException timeout() {
-        return new TimeoutException("The loader ran for more than its loadTimeout of "
-                + cache.settings.loadTimeout.toMillis() + " ms");
+        return new TimeoutException(
+                "The loader ran for more than its loadTimeout of " + cache.settings.loadTimeout.toMillis() + " ms");
     }
 
     private void release() {

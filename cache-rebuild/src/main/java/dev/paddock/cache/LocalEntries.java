@@ -65,10 +65,11 @@ final class LocalEntries implements EntryStore {
             case TAKE, WATCH -> take(op, entry, now);
             case FILL, FINISH -> store(op, entry, now);
             case MARK, HOLD -> mark(op, entry, now);
-            case SIFT -> Answer.of(
-                    filter == null
-                            ? Kind.NO_FILTER
-                            : filter.mayContain(op.key().getBytes(UTF_8)) ? Kind.DONE : Kind.FILTERED);
+            case SIFT ->
+                Answer.of(
+                        filter == null
+                                ? Kind.NO_FILTER
+                                : filter.mayContain(op.key().getBytes(UTF_8)) ? Kind.DONE : Kind.FILTERED);
             default -> throw new IllegalArgumentException(op.kind() + " is for Redis");
         };
     }
@@ -169,9 +170,9 @@ final class LocalEntries implements EntryStore {
     public Supplier<CompletableFuture<?>> lease(NearCache<?> near, boolean eventual) {
         near.restart(System.nanoTime(), CENTURY);
         return () -> {
- near.suspend();
- return Futures.done();
-};
+            near.suspend();
+            return Futures.done();
+        };
     }
 
     @Override

@@ -17,8 +17,10 @@ final class Locks {
 
     Locks(LockService service, String probeName, Threads threads) {
         this.service = service;
-        this.breaker = new Breaker("The lock store", threads, () -> ask(probeName, Duration.ZERO)
-                .thenAccept(lease -> lease.ifPresent(Lease::closeAsync)));
+        this.breaker = new Breaker(
+                "The lock store",
+                threads,
+                () -> ask(probeName, Duration.ZERO).thenAccept(lease -> lease.ifPresent(Lease::closeAsync)));
     }
 
     LockService service() {

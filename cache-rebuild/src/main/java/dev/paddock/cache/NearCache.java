@@ -24,6 +24,7 @@ final class NearCache<V> {
      * @param shared the value, if every reader may have the same object
      * @param quietUntil until when it is fresh and needs no thought of early refresh
      */
+    @SuppressWarnings("NullableOptional")
     record Item<V>(Entry entry, @Nullable Optional<V> shared, long quietUntil) {}
 
     private final long maxEntries;

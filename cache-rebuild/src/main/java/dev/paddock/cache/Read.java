@@ -40,8 +40,13 @@ final class Read<K, V> {
     volatile @Nullable Load<K, V> running;
 
     // Set by observeView.
-    @Nullable Transaction transaction;
+    @Nullable
+    Transaction transaction;
+
     private long viewAge;
+
+    /** Whether the call is going to throw, so that its remaining keys need no load. */
+    private boolean failing;
 
     /** Make the wants first: their claims on the near cache must be older than {@link #start}. */
     Read(Cache<K, V> cache, boolean blocking) {
@@ -114,15 +119,9 @@ final class Read<K, V> {
     private CompletableFuture<Void> resolve(List<Want<K, V>> wants, Source<K, V> source, int pass) {
         CompletableFuture<Void> resolved = sift(wants);
         for (List<Want<K, V>> chunk : Lists.chunks(wants, source.maxKeys())) {
-            resolved = resolved.thenCompose(ignored -> {
-                if (wants.get(0).state == State.FAILED && cache.settings.staleIfError.isZero()) {
-                    return Futures.done(); // The call fails anyway, so spare the loader.
-                }
-                deadline = System.nanoTime() + cache.settings.maxWait.toNanos();
-                return fly(Lists.filter(chunk, Want::isOpen), source);
-            });
+            resolved = resolved.thenCompose(ignored -> failing ? Futures.done() : resolveChunk(chunk, source));
         }
-        return then(resolved.thenCompose(ignored -> fallBackOnStale(wants)), () -> {
+        return then(resolved, () -> {
             List<Want<K, V>> undecodable = Lists.filter(wants, want -> !want.isOpen() && !decode(want));
             undecodable.forEach(want -> {
                 want.alone |= pass >= SHARED_PASSES;
@@ -130,6 +129,18 @@ final class Read<K, V> {
             });
             return undecodable.isEmpty() ? Futures.done() : resolve(undecodable, source, pass + 1);
         });
+    }
+
+    private CompletableFuture<Void> resolveChunk(List<Want<K, V>> chunk, Source<K, V> source) {
+        deadline = System.nanoTime() + cache.settings.maxWait.toNanos();
+        return fly(Lists.filter(chunk, Want::isOpen), source)
+                .thenCompose(ignored -> fallBackOnStale(chunk))
+                .thenRun(() -> {
+                    for (Want<K, V> want : chunk) {
+                        failing |= want.state == State.FAILED
+                                || (want.state == State.TIMED_OUT && cache.settings.fallback == null);
+                    }
+                });
     }
 
     /** The first read of the store. */
@@ -215,16 +226,19 @@ final class Read<K, V> {
         }
         FilterKeeper<K> filter = cache.filter;
         List<Want<K, V>> asked = Lists.filter(wants, want -> !want.direct);
-        return cache.region.store.apply(Lists.map(asked, want -> Op.sift(want.text))).thenAccept(answers -> {
-            for (int i = 0; i < asked.size(); i++) {
-                switch (answers.get(i).kind()) {
-                    case FILTERED -> asked.get(i).state = State.FILTERED;
-                    case NO_FILTER -> filter.buildSoon(asked.get(i).text);
-                    case FAILED -> asked.get(i).direct = true;
-                    default -> {}
-                }
-            }
-        });
+        return cache.region
+                .store
+                .apply(Lists.map(asked, want -> Op.sift(want.text)))
+                .thenAccept(answers -> {
+                    for (int i = 0; i < asked.size(); i++) {
+                        switch (answers.get(i).kind()) {
+                            case FILTERED -> asked.get(i).state = State.FILTERED;
+                            case NO_FILTER -> filter.buildSoon(asked.get(i).text);
+                            case FAILED -> asked.get(i).direct = true;
+                            default -> {}
+                        }
+                    }
+                });
     }
 
     /** Leads the keys that have no flight, then waits for the others. It never waits while it leads. */
@@ -295,8 +309,8 @@ final class Read<K, V> {
         if (cache.settings.staleIfError.isZero()) {
             return Futures.done();
         }
-        List<Want<K, V>> failed = Lists.filter(
-                wants, want -> want.state == State.FAILED && !want.direct && want.passOver == Op.NO_VALUE);
+        List<Want<K, V>> failed =
+                Lists.filter(wants, want -> want.state == State.FAILED && !want.direct && want.passOver == Op.NO_VALUE);
         return cache.region.store.read(Lists.map(failed, want -> want.text)).thenAccept(entries -> {
             for (int i = 0; i < failed.size(); i++) {
                 if (isWithin(entries.get(i), failed.get(i), cache.settings.staleIfError, System.nanoTime())) {

@@ -92,11 +92,12 @@ final class Rebuild<K, V> {
             if (want.direct || want.alone || withoutLocks || want.lease != null) {
                 want.mayLoad = true;
             } else {
-                attempts.add(node.locks.tryLock(cache.region.loadLock(want.text)).handle((lease, unavailable) -> {
-                    want.lease = unavailable == null ? lease.orElse(null) : null;
-                    want.mayLoad = unavailable != null || want.lease != null;
-                    return true;
-                }));
+                attempts.add(
+                        node.locks.tryLock(cache.region.loadLock(want.text)).handle((lease, unavailable) -> {
+                            want.lease = unavailable == null ? lease.orElse(null) : null;
+                            want.mayLoad = unavailable != null || want.lease != null;
+                            return true;
+                        }));
             }
         }
         return Futures.all(attempts);
@@ -145,9 +146,8 @@ final class Rebuild<K, V> {
             return Futures.done();
         }
         Slots share = cache.region.asyncShare;
-        CompletableFuture<Grant> first = source.async()
-                ? share.acquire(read.deadline, lent)
-                : CompletableFuture.completedFuture(Grant.BORROWED);
+        CompletableFuture<Grant> first =
+                source.async() ? share.acquire(read.deadline, lent) : CompletableFuture.completedFuture(Grant.BORROWED);
         return first.thenCompose(shared -> (shared == Grant.TIMED_OUT ? first : node.slots.acquire(read.deadline, lent))
                 .thenCompose(slot -> {
                     Runnable release = () -> {
@@ -175,7 +175,8 @@ final class Rebuild<K, V> {
         List<Op> fills = new ArrayList<>();
         for (int i = 0; i < wants.size(); i++) {
             Want<K, V> want = wants.get(i);
-            Op fill = cache.fill(want.text, want.ticket.ticket(), loaded.bodies().get(i), want.hot);
+            Op fill =
+                    cache.fill(want.text, want.ticket.ticket(), loaded.bodies().get(i), want.hot);
             want.value = loaded.values().get(i);
             want.found(State.LOADED, Entry.of(fill, sentAt), false);
             if (cache.isStorable(fill) && isCovered(want, loaded.startedAt())) {

@@ -124,13 +124,15 @@ final class RedisEntries implements EntryStore {
             announced = applied.thenCompose(
                     ignored -> Futures.gather(home.scripts.submitAll(announcements), Answer::failed));
         }
-        CompletableFuture<Void> heard = announced.thenApply(RedisEntries::confirmed).thenCompose(answers -> {
-            List<CompletableFuture<?>> waits = new ArrayList<>();
-            for (int i = 0; i < ballots.size(); i++) {
-                waits.add(ballots.get(i).await(answers.get(i).data()));
-            }
-            return Futures.all(waits);
-        });
+        CompletableFuture<Void> heard = announced
+                .thenApply(RedisEntries::confirmed)
+                .thenCompose(answers -> {
+                    List<CompletableFuture<?>> waits = new ArrayList<>();
+                    for (int i = 0; i < ballots.size(); i++) {
+                        waits.add(ballots.get(i).await(answers.get(i).data()));
+                    }
+                    return Futures.all(waits);
+                });
         heard.whenComplete((ignored, failure) -> ballots.forEach(Acknowledgements.Ballot::close));
         return new Changed(applied, heard);
     }
@@ -231,7 +233,12 @@ final class RedisEntries implements EntryStore {
         }
 
         boolean step(Op op) {
-            return scripts.submit(op).exceptionally(Answer::failed).join().orThrow().kind() == Answer.Kind.DONE;
+            return scripts.submit(op)
+                            .exceptionally(Answer::failed)
+                            .join()
+                            .orThrow()
+                            .kind()
+                    == Answer.Kind.DONE;
         }
     }
 }

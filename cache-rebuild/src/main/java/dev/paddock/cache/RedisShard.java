@@ -131,8 +131,11 @@ final class RedisShard {
                 ByteBuffer ticket = ByteBuffer.wrap(data);
                 yield Answer.ticket(ticket.getLong(), receivedAt - (long) (Math.max(0, ticket.getDouble()) * 1e6));
             }
-            case FAILED -> Answer.failed(new RedisFailure(
-                    RedisFailure.Kind.REFUSED, "Redis answered: " + new String(data, StandardCharsets.UTF_8), null));
+            case FAILED ->
+                Answer.failed(new RedisFailure(
+                        RedisFailure.Kind.REFUSED,
+                        "Redis answered: " + new String(data, StandardCharsets.UTF_8),
+                        null));
             default -> Answer.of(kind, data);
         };
     }

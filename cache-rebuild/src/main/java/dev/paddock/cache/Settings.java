@@ -36,17 +36,38 @@ final class Settings<K, V> implements Cloneable {
     boolean writeDuringOutage;
     int maxValueBytes = 8 << 20;
 
-    @Nullable Duration absentTtl;
-    @Nullable Predicate<? super K> validator;
-    @Nullable Function<? super K, ?> keyEncoder;
-    @Nullable FilterSize filterSize;
-    @Nullable Callable<? extends Stream<? extends K>> filterKeys;
-    @Nullable Function<? super K, ? extends @Nullable V> fallback;
-    @Nullable Loader<? super K, ? extends V> loader;
-    @Nullable BatchLoader<K, V> batchLoader;
-    @Nullable Predicate<? super K> neverExpire;
-    @Nullable Callable<? extends Collection<? extends K>> hotKeys;
-    @Nullable Codec<V> codec;
+    @Nullable
+    Duration absentTtl;
+
+    @Nullable
+    Predicate<? super K> validator;
+
+    @Nullable
+    Function<? super K, ?> keyEncoder;
+
+    @Nullable
+    FilterSize filterSize;
+
+    @Nullable
+    Callable<? extends Stream<? extends K>> filterKeys;
+
+    @Nullable
+    Function<? super K, ? extends @Nullable V> fallback;
+
+    @Nullable
+    Loader<? super K, ? extends V> loader;
+
+    @Nullable
+    BatchLoader<K, V> batchLoader;
+
+    @Nullable
+    Predicate<? super K> neverExpire;
+
+    @Nullable
+    Callable<? extends Collection<? extends K>> hotKeys;
+
+    @Nullable
+    Codec<V> codec;
 
     Settings(String name, Class<K> keyType, Type valueType) {
         this.name = Checks.name(name);

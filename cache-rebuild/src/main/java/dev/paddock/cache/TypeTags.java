@@ -95,8 +95,8 @@ final class TypeTags extends DefaultTypeResolverBuilder {
 
         @Override
         public String idFromValueAndType(DatabindContext context, @Nullable Object value, Class<?> type) {
-            boolean keysAreText = !(value instanceof Map<?, ?> map)
-                    || map.keySet().stream().allMatch(String.class::isInstance);
+            boolean keysAreText =
+                    !(value instanceof Map<?, ?> map) || map.keySet().stream().allMatch(String.class::isInstance);
             for (Class<?> tagged : TAGGED) {
                 if (keysAreText && tagged.isAssignableFrom(type)) {
                     return tagged.getSimpleName();

@@ -78,7 +78,8 @@ final class Values<V> {
             return;
         }
         for (Field field : Immutables.instanceFields(value.getClass())) {
-            boolean data = !Modifier.isTransient(field.getModifiers()) && !field.getName().contains("$");
+            boolean data = !Modifier.isTransient(field.getModifiers())
+                    && !field.getName().contains("$");
             if (data && !field.getDeclaringClass().isInstance(back)) {
                 throw new IllegalArgumentException(
                         "It would come back as a " + back.getClass().getName() + ", without " + field.getName());

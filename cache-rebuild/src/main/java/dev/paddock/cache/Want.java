@@ -43,12 +43,19 @@ final class Want<K, V> {
     /** Whether the store held {@link #entry} at some moment of this read, so that the near cache may keep it. */
     boolean confirmed;
 
-    @Nullable V value;
-    @Nullable Throwable failure;
+    @Nullable
+    V value;
+
+    @Nullable
+    Throwable failure;
 
     // Only while this read leads the load.
-    @Nullable Flight flight;
-    @Nullable Lease lease;
+    @Nullable
+    Flight flight;
+
+    @Nullable
+    Lease lease;
+
     boolean mayLoad;
     Answer ticket = NO_TICKET;
 

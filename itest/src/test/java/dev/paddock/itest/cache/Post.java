@@ -1,0 +1,3 @@
+package dev.paddock.itest.cache;
+
+record Post(long id, int version) {}
