@@ -3,8 +3,10 @@ package dev.paddock.itest.zookeeper;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.paddock.lock.Lease;
+import dev.paddock.lock.LockException;
 import dev.paddock.lock.LockService;
 import dev.paddock.lock.LockStatus;
 import dev.paddock.lock.spi.LockSettings;
@@ -13,12 +15,14 @@ import java.io.File;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URLDecoder;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.Op;
 import org.apache.zookeeper.data.Stat;
 import org.apache.zookeeper.server.DataTree;
 import org.apache.zookeeper.server.ServerCnxnFactory;
@@ -145,6 +149,20 @@ class StoredLayoutTest extends ZooKeeperFixture {
 
         assertThat(server().znodes(base))
                 .containsExactly(base + "/with-child", base + "/with-child/0000000000", base + "/with-data");
+    }
+
+    @Test
+    void aQueueIsRefusedBeforeItGrowsTooLongToList() throws Exception {
+        LockService locks = open();
+        create(base + "/a", "", CreateMode.CONTAINER);
+        Op reader = Op.create(base + "/a/__READ__", null, OPEN_ACL_UNSAFE, CreateMode.EPHEMERAL_SEQUENTIAL);
+        observer().multi(Collections.nCopies(4_999, reader));
+        locks.readWriteLock("a").readLock().acquire(PATIENCE);
+
+        assertThatThrownBy(() -> open().readWriteLock("a").readLock().acquire(PATIENCE))
+                .isExactlyInstanceOf(LockException.class)
+                .hasMessageContaining("5000 requests");
+        awaitNodes("a", 5_000);
     }
 
     @Test
