@@ -259,7 +259,7 @@ final class NodeClaim implements Claim {
         private final String path;
         private final List<ACL> directoryAcl;
         private final List<ACL> acl;
-        private boolean mayNotFound;
+        private boolean foundingRefused;
 
         Creation(String path, List<ACL> directoryAcl, List<ACL> acl) {
             this.path = path;
@@ -291,7 +291,7 @@ final class NodeClaim implements Claim {
             switch (code) {
                 case OK -> grant();
                 case NODEEXISTS, NOAUTH -> {
-                    mayNotFound = code == Code.NOAUTH;
+                    foundingRefused = code == Code.NOAUTH;
                     directory().markContended();
                     join();
                 }
@@ -316,7 +316,7 @@ final class NodeClaim implements Claim {
                 switch (code) {
                     case OK -> state = State.QUEUED;
                     case NONODE -> {
-                        if (mayNotFound) {
+                        if (foundingRefused) {
                             fail(Code.NOAUTH);
                         } else {
                             session.writes.sendAlone(this);
