@@ -30,6 +30,7 @@ public final class Compare {
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
         Pace pace = new Pace(Duration.ofSeconds(2), 3, Duration.ofSeconds(4));
         List<Scenario> scenarios = new ArrayList<>(List.of(Workload.values()));
+        scenarios.add(new Herd());
         scenarios.addAll(List.of(Fault.values()));
 
         System.out.println("Comparing the Redis and ZooKeeper backends. This takes about three minutes.\n");

@@ -14,7 +14,7 @@ class CompareTest {
     @Test
     void shortRunFillsTheTableAndThePage() throws Exception {
         Report report = Compare.run(
-                List.of(Workload.LATENCY, Fault.PARTITION),
+                List.of(Workload.LATENCY, Fault.PARTITION, new Herd()),
                 new Compare.Pace(Duration.ofMillis(50), 1, Duration.ofSeconds(2)),
                 new PrintStream(OutputStream.nullOutputStream(), true, UTF_8));
 
@@ -26,6 +26,7 @@ class CompareTest {
             assertThat(timeline.overlaps()).isZero();
             assertThat(timeline.tokensRose()).isTrue();
         });
+        assertThat(report.sections().get(2).rows().get(1).texts().both()).containsExactly("1", "1");
         assertThat(report.table()).contains(rate.texts().both());
         assertThat(Page.render(report))
                 .contains(rate.texts().both())
