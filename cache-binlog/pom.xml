@@ -21,5 +21,32 @@
       <groupId>dev.paddock</groupId>
       <artifactId>paddock-cache-rebuild</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>mysql-binlog-connector-java</artifactId>
+      <version>0.42.1</version>
+      <exclusions>
+        <!-- Compressed transactions are not opened, so the native library is not needed. -->
+        <exclusion>
+          <groupId>com.github.luben</groupId>
+          <artifactId>zstd-jni</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-lock-redis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.paddock</groupId>
+      <artifactId>paddock-testbed</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
