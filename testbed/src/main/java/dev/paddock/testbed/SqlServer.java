@@ -24,7 +24,7 @@ public final class SqlServer extends Server {
     private static final List<String> SMALL = List.of(
             "--user=" + System.getProperty("user.name"),
             "--innodb-buffer-pool-size=64M",
-            "--innodb-flush-log-at-trx-commit=0",
+            "--innodb-flush-log-at-trx-commit=2",
             "--innodb-use-native-aio=0",
             "--innodb-doublewrite=0");
     private static final List<String> FOLLOWABLE = List.of(

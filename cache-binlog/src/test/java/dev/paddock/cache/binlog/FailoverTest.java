@@ -129,7 +129,6 @@ class FailoverTest {
     @Test
     void aDatabaseCrashLosesNothing() {
         BinlogFollower follower = shop.follow();
-        DB.execute("FLUSH ENGINE LOGS");
         DB.kill();
         try {
             eventually().until(() -> !follower.health().isHealthy());
