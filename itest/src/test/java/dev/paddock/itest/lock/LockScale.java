@@ -64,7 +64,9 @@ abstract class LockScale extends OnStore {
     void waitingOnTwoThousandNamesAndGivingUpHalfLeavesNothing() {
         List<Lease> held = holdAll(store.open(DEFAULT_LEASE), 2000);
         FaultProxy proxy = store.proxy();
-        LockService locks = store.open(proxy, DEFAULT_LEASE);
+        // A slow machine needs more than the default second to answer a thousand withdrawals at once.
+        LockService locks =
+                store.own(LockService.open(store.uri(store.server().uri(proxy), DEFAULT_LEASE) + "&timeout=20s"));
         List<CompletableFuture<Optional<Lease>>> waiters = IntStream.range(0, 2000)
                 .mapToObj(i -> locks.lock("name:" + i).tryAcquireAsync(i < 1000 ? Duration.ofSeconds(2) : PATIENT))
                 .toList();

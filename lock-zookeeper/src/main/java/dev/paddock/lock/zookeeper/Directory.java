@@ -9,6 +9,8 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.zookeeper.KeeperException.Code;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.OpResult;
 import org.apache.zookeeper.WatchedEvent;
 import org.apache.zookeeper.Watcher;
 import org.apache.zookeeper.data.Stat;
@@ -125,6 +127,28 @@ final class Directory implements Watcher {
             markContended();
         }
         return queue;
+    }
+
+    /**
+     * Lists the children as the leader has them. A write goes first, which unlike {@code sync} needs a quorum. It is a
+     * check of the base, so that it can share a batch.
+     */
+    void listFresh(Session.Reply<List<String>> reply) {
+        session.writes.add(new GroupCommit.Entry() {
+            @Override
+            public List<Op> ops() {
+                return List.of(Op.check(store.base, -1));
+            }
+
+            @Override
+            public void answered(Code code, List<OpResult> results) {
+                if (code == Code.OK) {
+                    session.list(path, null, reply);
+                } else {
+                    reply.accept(code, List.of(), new Stat());
+                }
+            }
+        });
     }
 
     /** Lists the queue and tells each waiting claim its place. */

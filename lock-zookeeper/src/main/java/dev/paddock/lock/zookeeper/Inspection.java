@@ -35,16 +35,14 @@ final class Inspection {
 
     /** Gives the queue and the directory's {@code czxid}, within which sequence numbers are unique. */
     void readQueue(BiConsumer<List<QueueNode>, Long> then) {
-        Session session = directory.session;
-        session.writes.flush();
-        session.catchUp(directory.path, ifFound(() -> {}));
-        session.list(directory.path, null, (code, children, stat) -> {
-            if (code == Code.OK && !query.isDone()) {
-                then.accept(directory.queue(children), stat.getCzxid());
-            } else if (code == Code.NONODE && !query.isDone()) {
-                then.accept(List.of(), 0L);
-            } else {
-                ifFound(() -> {}).accept(code);
+        directory.listFresh((code, children, stat) -> {
+            if (query.isDone()) {
+                return;
+            }
+            switch (code) {
+                case OK -> then.accept(directory.queue(children), stat.getCzxid());
+                case NONODE -> then.accept(List.of(), 0L);
+                default -> fail(Failures.of(code, directory.path));
             }
         });
     }

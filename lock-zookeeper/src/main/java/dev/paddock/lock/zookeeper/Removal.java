@@ -45,23 +45,18 @@ final class Removal {
     }
 
     private void search() {
-        session.catchUp(directory.path, caughtUp -> {
-            if (caughtUp != Code.OK) {
-                finishOrRetry(caughtUp, this::search);
-                return;
+        directory.listFresh((code, children, stat) -> {
+            directory.observe(code, stat);
+            if (code == Code.OK) {
+                start(
+                        children.stream()
+                                .filter(child -> child.startsWith(claim.id()))
+                                .findAny()
+                                .orElse(null),
+                        false);
+            } else {
+                finishOrRetry(code, this::search);
             }
-            session.list(directory.path, null, (code, children, stat) -> {
-                directory.observe(code, stat);
-                if (code != Code.OK) {
-                    finishOrRetry(code, this::search);
-                    return;
-                }
-                String node = children.stream()
-                        .filter(child -> child.startsWith(claim.id()))
-                        .findAny()
-                        .orElse(null);
-                start(node, false);
-            });
         });
     }
 

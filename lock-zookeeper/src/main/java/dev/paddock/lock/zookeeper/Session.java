@@ -115,11 +115,6 @@ final class Session {
         handle.multi(ops, (rc, path, context, results) -> strand.run(() -> reply.accept(Code.get(rc), results)), null);
     }
 
-    /** Makes the next read see all that the leader has received so far. Unlike {@code sync}, this needs a quorum. */
-    void catchUp(String path, Consumer<Code> reply) {
-        multi(List.of(Op.check(path, -1)), (code, results) -> reply.accept(code));
-    }
-
     /** Lists children. A listing by an earlier session would not show this one's nodes, so it counts as lost. */
     void list(String path, @Nullable Watcher watcher, Reply<List<String>> reply) {
         ZooKeeper asked = handle;

@@ -57,11 +57,11 @@ final class ZooKeeperStore implements LockStore {
 
     final Strand strand = new Strand();
     final Connector connector;
+    final String base;
 
     /** How many directories have a poll scheduled. */
     int polling;
 
-    private final String base;
     private final Duration timeout;
     private final int chrootBytes;
     private final String process = LockSettings.process();
