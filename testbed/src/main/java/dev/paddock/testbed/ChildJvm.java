@@ -50,6 +50,7 @@ public final class ChildJvm implements AutoCloseable {
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
+                "--enable-native-access=ALL-UNNAMED",
                 "-Xms16m",
                 "-Xmx256m",
                 "-Dfile.encoding=UTF-8",

@@ -6,6 +6,7 @@ import dev.paddock.lock.DistributedLock;
 import dev.paddock.lock.Lease;
 import dev.paddock.lock.LockException;
 import dev.paddock.lock.LockService;
+import dev.paddock.lock.LockUnavailableException;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.time.Duration;
@@ -31,7 +32,7 @@ final class Contender {
                 .forEach(line -> keep = line.equals("keep")));
         orders.setDaemon(true);
         orders.start();
-        try (LockService locks = LockService.open(args[0])) {
+        try (LockService locks = open(args[0])) {
             DistributedLock lock = locks.lock(args[1]);
             while (orders.isAlive()) {
                 try (Lease lease = lock.acquire(Duration.ofSeconds(30))) {
@@ -40,6 +41,15 @@ final class Contender {
                     Thread.sleep(50);
                 }
             }
+        }
+    }
+
+    /** On a busy machine, JVMs that start together can be too slow for the first attempt. */
+    private static LockService open(String uri) {
+        try {
+            return LockService.open(uri);
+        } catch (LockUnavailableException coldStart) {
+            return LockService.open(uri);
         }
     }
 
