@@ -146,6 +146,7 @@ final class CacheWork {
 
     private void record(String key, String how, Change change) throws SQLException {
         long op = journal.newOp();
+        long since = journal.now();
         journal.add(Kind.CHANGE, op, key, 0, how);
         String outcome = Event.OK;
         try {
@@ -153,9 +154,9 @@ final class CacheWork {
         } catch (CacheUnavailableException e) {
             outcome = Event.UNAVAILABLE;
         } catch (InvalidationUnconfirmedException e) {
-            outcome = "unconfirmed";
+            outcome = Event.UNCONFIRMED;
         }
-        journal.add(Kind.CHANGED, op, key, 0, outcome);
+        journal.add(Kind.CHANGED, op, key, since, journal.now(), 0, outcome);
     }
 
     /** Leaves time for faults and other writers on both sides of the commit. */

@@ -2,26 +2,38 @@ package dev.paddock.itest.chaos;
 
 import static dev.paddock.itest.chaos.Settings.RECOVERY;
 import static dev.paddock.itest.chaos.Settings.SCHEDULING_SLACK;
+import static dev.paddock.itest.chaos.Settings.STORE_TIMEOUT;
 
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.OptionalLong;
 import java.util.TreeMap;
-import java.util.function.Predicate;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** The faults and pauses of a whole run: all that can bring a promise's limit into play. */
+/** The faults, pauses and unanswered calls of a whole run: all that can bring a promise's limit into play. */
 final class Disturbances {
     private final Spans faults = new Spans();
     private final Spans pauses = new Spans();
+    private final Spans longPauses = new Spans();
+    private final Spans unanswered = new Spans();
     private final Map<Integer, Long> starts = new HashMap<>();
 
     void accept(Event event) {
         switch (event.kind()) {
             case FAULT -> faults.add(event);
-            case PAUSE -> pauses.add(event);
+            case PAUSE -> {
+                pauses.add(event);
+                if (event.until() - event.since() > SCHEDULING_SLACK) {
+                    longPauses.add(event);
+                }
+            }
+            case ANSWER, CHANGED -> {
+                if (event.says(Event.UNAVAILABLE) || event.says(Event.UNCONFIRMED)) {
+                    unanswered.add(event);
+                }
+            }
             case START -> starts.put(event.node(), event.time());
             default -> {}
         }
@@ -64,39 +76,44 @@ final class Disturbances {
                 .sum();
     }
 
-    /**
-     * What kept one of the nodes from the store, or had only just ended. An empty name means either store. The harness
-     * carries all links, so its pauses count for everyone.
-     */
-    Stream<Event> outages(String store, Collection<Integer> nodes, long from, long to) {
-        Predicate<Long> concerns = node -> node == Event.HARNESS || nodes.contains(node.intValue());
-        return Stream.concat(
-                faults(from - RECOVERY, to)
-                        .filter(fault -> fault.fault().target != Fault.Target.CONTENT)
-                        .filter(fault -> fault.subject().contains(store) && concerns.test(fault.value())),
-                pauses.touching(from - RECOVERY, to)
-                        .filter(pause -> pause.until() - pause.since() > SCHEDULING_SLACK)
-                        .filter(pause -> concerns.test((long) pause.node())));
+    /** Whether the node lacked the store at some time, or had only just got it back. An empty name means either. */
+    boolean hadOutage(String store, int node, long from, long to) {
+        return recoveries(store, node, from, to).findAny().isPresent();
     }
 
     /** The first moment, from the given one on, at which the node has recovered. */
     long recovered(String store, int node, long time) {
-        long end = outages(store, List.of(node), time, time)
-                .mapToLong(outage -> outage.until() + RECOVERY + 1)
-                .max()
-                .orElse(time);
-        return end == time ? time : recovered(store, node, end);
+        long end = recoveries(store, node, time, time).max().orElse(time);
+        return end == time ? time : recovered(store, node, end + 1);
     }
 
     /** Whether the store answered the node for long enough to serve a call. */
     boolean hadCalm(String store, int node, long from, long to) {
         long start = recovered(store, node, from);
         long end = start + SCHEDULING_SLACK;
-        return end <= to
-                && outages(store, List.of(node), start, end)
-                        .findFirst()
-                        .map(next -> hadCalm(store, node, next.until(), to))
-                        .orElse(true);
+        OptionalLong next = recoveries(store, node, start, end).max();
+        return end <= to && (next.isEmpty() || hadCalm(store, node, next.getAsLong() + 1, to));
+    }
+
+    /**
+     * When the node was over each outage that touches the span. Besides the scheduled ones, these are long pauses of its
+     * own or of the harness, which carries all links, and the times when a starved server left a call of its unanswered.
+     */
+    private LongStream recoveries(String store, int node, long from, long to) {
+        Stream<Event> scheduled = faults(from - RECOVERY, to)
+                .filter(fault -> fault.fault().target != Fault.Target.CONTENT
+                        && fault.subject().contains(store))
+                .filter(fault -> fault.value() == 0 || fault.value() == node);
+        Stream<Event> paused = longPauses
+                .touching(from - RECOVERY, to)
+                .filter(pause -> pause.node() == Event.HARNESS || pause.node() == node);
+        Stream<Event> observed = unanswered
+                .touching(from - STORE_TIMEOUT, to)
+                .filter(call -> call.node() == node)
+                .filter(call -> (call.kind() == Event.Kind.ANSWER ? Event.LOCKS : Event.CACHE).contains(store));
+        return LongStream.concat(
+                Stream.concat(scheduled, paused).mapToLong(outage -> outage.until() + RECOVERY),
+                observed.mapToLong(call -> call.until() + STORE_TIMEOUT));
     }
 
     private static final class Spans {

@@ -20,6 +20,7 @@ record Event(long time, int node, Kind kind, long op, String subject, long since
     static final String OK = "ok";
     static final String BUSY = "busy";
     static final String UNAVAILABLE = "unavailable";
+    static final String UNCONFIRMED = "unconfirmed";
     static final String TIMEOUT = "timeout";
     static final String MARKED = "marked";
     static final String PROBE = "probe";
@@ -49,7 +50,7 @@ record Event(long time, int node, Kind kind, long op, String subject, long since
         CHANGE,
         /** The database committed the version in value. Note: {@link #MARKED} if inside the cache's own call. */
         COMMIT,
-        /** The change ended. Note: its outcome. */
+        /** The change ran from since to until. Note: its outcome. */
         CHANGED,
         /**
          * The {@link Fault} in the note lasted from since to until. Subject: the stores that it hit, or the evicted key.

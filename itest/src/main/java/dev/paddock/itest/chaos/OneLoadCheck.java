@@ -90,9 +90,7 @@ final class OneLoadCheck implements Consumer<Event> {
         return Math.max(key.changedUntil, clearedUntil) > from
                 || openChanges.values().stream().anyMatch(change -> subjects.contains(change.subject()))
                 || subjects.stream().anyMatch(subject -> disturbances.evicted(subject, from, to))
-                || disturbances
-                        .outages("", List.of(first.node(), second.node()), from, to)
-                        .findAny()
-                        .isPresent();
+                || disturbances.hadOutage("", first.node(), from, to)
+                || disturbances.hadOutage("", second.node(), from, to);
     }
 }

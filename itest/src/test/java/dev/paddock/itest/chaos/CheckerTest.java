@@ -124,6 +124,8 @@ class CheckerTest {
         breaks(herd().fault(Fault.EVICT, "other", 0, 120, 121), C1);
         breaks(herd().fault(Fault.STALL_LINKS, 3, 50, 500), C1);
         breaks(herd().write(3, 10, 20, 2, OK), C1);
+        breaks(herd().ask(3, 50, 1050, 0, "mutex", UNAVAILABLE), C1);
+        excused(herd().ask(2, 50, 1050, 0, "mutex", UNAVAILABLE), C1);
         excused(herd().write(3, 115, 125, 2, OK), C1);
         excused(herd().fault(Fault.EVICT, KEY, 0, 120, 121), C1);
         excused(herd().fault(Fault.STALL_LINKS, 2, 50, 500), C1);
@@ -149,7 +151,7 @@ class CheckerTest {
         breaks(written(OK).fault(Fault.FAIL_OVER_REDIS, 0, 150, 205).read(2, 201, 210, 1), C2);
         breaks(written(OK).read(2, 199, 210, 1));
         breaks(written(OK).read(2, 201, 210, 2));
-        breaks(written("unconfirmed").read(2, 201, 210, 1));
+        breaks(written(Event.UNCONFIRMED).read(2, 201, 210, 1));
     }
 
     @Test

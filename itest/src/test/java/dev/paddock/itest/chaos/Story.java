@@ -58,7 +58,7 @@ final class Story {
     }
 
     Story write(int node, long from, long to, long version, String outcome) {
-        return commit(node, from, from + 1, version).add(to, node, Kind.CHANGED, KEY, 0, 0, 0, outcome);
+        return commit(node, from, from + 1, version).add(to, node, Kind.CHANGED, KEY, from, to, 0, outcome);
     }
 
     Story fault(Fault fault, int node, long from, long to) {
