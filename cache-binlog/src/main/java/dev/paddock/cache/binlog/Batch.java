@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** What was read from the log while the previous batch was being applied. It may end inside a transaction. */
 final class Batch {
     private static final int MAX_KEYS = 4_096;
-    private static final int MAX_BYTES = 8 << 20;
+    private static final int MAX_BYTES = 2 << 20;
 
     final Invalidations invalidations;
     /** MySQL: the transactions behind the invalidations. */

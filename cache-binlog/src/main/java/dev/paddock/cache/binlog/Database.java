@@ -63,8 +63,8 @@ final class Database {
             }
         }
         for (String name : List.of("log_replica_updates", "log_slave_updates")) {
-            if (is("read_only", "ON") && is(name, "OFF")) {
-                faults.add("it is read-only and does not log what it replicates: set " + name + "=ON");
+            if ((is("read_only", "ON") || is("wsrep_on", "ON")) && is(name, "OFF")) {
+                faults.add("it is a replica that does not log what it receives: set " + name + "=ON");
                 break;
             }
         }

@@ -191,13 +191,13 @@ class SameKeyTest {
 
     @Test
     void theTypesOfOneProductAreReadToo() {
-        String own = DB.isMariaDb() ? "v INET6, id UUID" : "v VECTOR(2), id BINARY(16)";
+        String own = DB.isMariaDb() ? "v INET6, id UUID" : "/*!90000 v VECTOR(2), */ id BINARY(16)";
         String value = DB.isMariaDb() ? "'" + ID + "'" : "UUID_TO_BIN('" + ID + "')";
         String collation = DB.isMariaDb() ? "utf8mb4_uca1400_ai_ci" : "utf8mb4_0900_as_cs";
         Row row = logged(
                         "CREATE TABLE t (" + own + ", name VARCHAR(5) COLLATE " + collation
                                 + ", e ENUM('é') CHARACTER SET latin1)",
-                        "INSERT INTO t VALUES (NULL, " + value + ", 'é', 'é')")
+                        "INSERT INTO t (id, name, e) VALUES (" + value + ", 'é', 'é')")
                 .get(0);
         assertThat(row.getUuid("id")).isEqualTo(ID);
         assertThat(row.getString("name")).isEqualTo("é");
