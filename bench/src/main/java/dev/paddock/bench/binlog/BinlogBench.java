@@ -64,14 +64,16 @@ public final class BinlogBench {
         try (SqlServer database = SqlServer.start("--innodb-buffer-pool-size=512M");
                 RedisServer redis = RedisServer.start();
                 LockService locks = LockService.open(redis.uri());
-                RebuildCoordinator coordinator = RebuildCoordinator.builder(locks).redis(redis.uri()).build();
+                RebuildCoordinator coordinator =
+                        RebuildCoordinator.builder(locks).redis(redis.uri()).build();
                 Connection connection = database.connect();
                 Statement sql = connection.createStatement()) {
             sql.execute("CREATE DATABASE shop");
             sql.execute("USE shop");
             sql.execute("CREATE TABLE post (id BIGINT PRIMARY KEY, version INT, title VARCHAR(64))");
-            sql.execute("INSERT INTO post WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 999)"
-                    + " SELECT a.i * 1000 + b.i AS id, 0, 'A title of a usual length' FROM n a, n b ORDER BY id");
+            sql.execute(
+                    "INSERT INTO post WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 999)"
+                            + " SELECT a.i * 1000 + b.i AS id, 0, 'A title of a usual length' FROM n a, n b ORDER BY id");
             sql.execute("CREATE PROCEDURE edit(total INT, step INT) BEGIN DECLARE i INT DEFAULT 0; WHILE i < total DO"
                     + " UPDATE post SET version = version + 1 WHERE id >= i AND id < i + step; SET i = i + step;"
                     + " END WHILE; END");
@@ -96,7 +98,9 @@ public final class BinlogBench {
             double rate = rows * 1e9 / (System.nanoTime() - start);
             check(follower.health().rows() == rows, "Rows were missed: " + follower.health());
             checkInvalidated(cache, watched);
-            return say("Catching up on %,d updated rows, %d to a transaction: %,.0f rows/s (goal 50,000: %s).", rows, perTransaction, rate, verdict(rate >= 50_000));
+            return say(
+                    "Catching up on %,d updated rows, %d to a transaction: %,.0f rows/s (goal 50,000: %s).",
+                    rows, perTransaction, rate, verdict(rate >= 50_000));
         }
     }
 
@@ -118,9 +122,14 @@ public final class BinlogBench {
             double rate = count * 1e9 / (System.nanoTime() - start);
             check(follower.awaitCaughtUp(PATIENCE), "The follower did not catch up");
             check(IntStream.range(0, count).allMatch(id -> confirmed.get(id) != 0), "A row was not invalidated");
-            double[] millis = IntStream.range(warmUp, count).mapToDouble(id -> (confirmed.get(id) - sent[id]) / 1e6).sorted().toArray();
+            double[] millis = IntStream.range(warmUp, count)
+                    .mapToDouble(id -> (confirmed.get(id) - sent[id]) / 1e6)
+                    .sorted()
+                    .toArray();
             double p99 = millis[millis.length * 99 / 100];
-            return say("Commit to invalidation at %,.0f rows/s: median %.1f ms, p99 %.1f ms (goal under 50 ms at 1,000 rows/s: %s).", rate, millis[millis.length / 2], p99, verdict(p99 < 50 && rate > 990));
+            return say(
+                    "Commit to invalidation at %,.0f rows/s: median %.1f ms, p99 %.1f ms (goal under 50 ms at 1,000 rows/s: %s).",
+                    rate, millis[millis.length / 2], p99, verdict(p99 < 50 && rate > 990));
         }
     }
 
@@ -130,9 +139,13 @@ public final class BinlogBench {
         GuardedCache<Long, Long> cache = cache(coordinator, "echo");
         try (BinlogFollower follower = follow(database.uri(), cache, coordinator)) {
             Traffic followed = traffic(cache);
-            check(follower.awaitCaughtUp(PATIENCE) && follower.health().rows() == followed.writes, "Echoes were missed");
+            check(
+                    follower.awaitCaughtUp(PATIENCE) && follower.health().rows() == followed.writes,
+                    "Echoes were missed");
             double perWrite = (followed.loads - alone.loads) / (double) followed.writes;
-            return say("Hit rate when 1%% of the calls are the application's own writes, over 1,000 keys with a Zipf skew: %.2f%% without a follower, %.2f%% with one, or %.2f more loads for each write (goal about one: %s).", alone.hitRate(), followed.hitRate(), perWrite, verdict(perWrite < 1.5));
+            return say(
+                    "Hit rate when 1%% of the calls are the application's own writes, over 1,000 keys with a Zipf skew: %.2f%% without a follower, %.2f%% with one, or %.2f more loads for each write (goal about one: %s).",
+                    alone.hitRate(), followed.hitRate(), perWrite, verdict(perWrite < 1.5));
         }
     }
 
@@ -178,7 +191,9 @@ public final class BinlogBench {
             check(Long.parseLong(child.expect("rows", PATIENCE)) == ROWS, "Rows were missed or repeated");
             double seconds = (System.nanoTime() - start) / 1e9;
             checkInvalidated(cache, watched);
-            return say("One transaction of %,d rows, followed in a 256 MB heap: %.1f s (goal to fit: met).", ROWS, seconds);
+            return say(
+                    "One transaction of %,d rows, followed in a 256 MB heap: %.1f s (goal to fit: met).",
+                    ROWS, seconds);
         }
     }
 
@@ -188,7 +203,8 @@ public final class BinlogBench {
 
         public static void main(String[] args) throws Exception {
             try (LockService locks = LockService.open(args[1]);
-                    RebuildCoordinator node = RebuildCoordinator.builder(locks).redis(args[1]).build();
+                    RebuildCoordinator node =
+                            RebuildCoordinator.builder(locks).redis(args[1]).build();
                     BinlogFollower follower = follow(args[0], cache(node, "large"), node)) {
                 System.out.println("ready");
                 check(System.in.read() >= 0 && follower.awaitCaughtUp(PATIENCE), "The follower did not catch up");
@@ -203,7 +219,8 @@ public final class BinlogBench {
 
     private static BinlogFollower follow(String uri, GuardedCache<Long, Long> cache, RebuildCoordinator node)
             throws InterruptedException {
-        ChangeInvalidator changes = ChangeInvalidator.builder().column("shop.post", "id", cache).build();
+        ChangeInvalidator changes =
+                ChangeInvalidator.builder().column("shop.post", "id", cache).build();
         BinlogFollower follower = BinlogFollower.start(uri, changes, node);
         check(follower.awaitCaughtUp(PATIENCE), "The follower did not catch up");
         return follower;
@@ -211,13 +228,17 @@ public final class BinlogBench {
 
     /** Caches a thousand of the rows that will change, and the key -1, which has no row. */
     private static List<Long> fill(GuardedCache<Long, Long> cache, int rows) {
-        List<Long> keys = LongStream.rangeClosed(0, 1_000).map(i -> i * (rows / 1_000) - 1).boxed().toList();
+        List<Long> keys = LongStream.rangeClosed(0, 1_000)
+                .map(i -> i * (rows / 1_000) - 1)
+                .boxed()
+                .toList();
         keys.forEach(cache::get);
         return keys;
     }
 
     private static void checkInvalidated(GuardedCache<Long, Long> cache, List<Long> keys) {
-        List<Long> left = keys.stream().filter(key -> cache.getIfPresent(key).isPresent()).toList();
+        List<Long> left =
+                keys.stream().filter(key -> cache.getIfPresent(key).isPresent()).toList();
         check(left.equals(List.of(-1L)), "Only the key without a row should be cached, but these are: " + left);
     }
 
@@ -227,10 +248,13 @@ public final class BinlogBench {
         CacheAccess<Long, Long> access = proxy(CacheAccess.class, (self, method, args) -> {
             Object result = method.invoke(cache.access(), args);
             return method.getName().equals("markChanged")
-                    ? ((CompletableFuture<?>) result).thenRun(() -> ((Collection<Long>) args[0]).forEach(confirmed::accept))
+                    ? ((CompletableFuture<?>) result)
+                            .thenRun(() -> ((Collection<Long>) args[0]).forEach(confirmed::accept))
                     : result;
         });
-        return proxy(GuardedCache.class, (self, method, args) -> method.getName().equals("access") ? access : method.invoke(cache, args));
+        return proxy(
+                GuardedCache.class,
+                (self, method, args) -> method.getName().equals("access") ? access : method.invoke(cache, args));
     }
 
     private static <T> T proxy(Class<T> type, InvocationHandler handler) {

@@ -88,21 +88,37 @@ class FailoverTest {
     static final class SmallHeap {
         public static void main(String[] args) throws Exception {
             RebuildCoordinator node = RebuildCoordinator.builder(LockService.open("local:"))
-                    .namespace(args[2]).nearLease(Duration.ofMillis(100)).storeTimeout(Duration.ofSeconds(30)).redis(args[0]).build();
-            GuardedCache<String, String> cache = node.cache("wide", String.class, String.class).ttl(Duration.ofHours(1)).build(id -> null);
+                    .namespace(args[2])
+                    .nearLease(Duration.ofMillis(100))
+                    .storeTimeout(Duration.ofSeconds(30))
+                    .redis(args[0])
+                    .build();
+            GuardedCache<String, String> cache = node.cache("wide", String.class, String.class)
+                    .ttl(Duration.ofHours(1))
+                    .build(id -> null);
             BinlogFollower follower = BinlogFollower.start(
-                    args[1], ChangeInvalidator.builder().column(args[2] + ".wide", "k", cache).build(), node);
+                    args[1],
+                    ChangeInvalidator.builder()
+                            .column(args[2] + ".wide", "k", cache)
+                            .build(),
+                    node);
             System.out.println("ready " + follower.awaitCaughtUp(Duration.ofMinutes(1)));
             System.in.read();
             follower.awaitCaughtUp(Duration.ofMinutes(1));
-            System.out.println("rows " + follower.health().rows() + " clears " + follower.health().clears());
+            System.out.println("rows " + follower.health().rows() + " clears "
+                    + follower.health().clears());
         }
     }
 
     @Test
     void aTransactionLargerThanTheHeapIsFollowedKeyByKey() {
         shop.sql("CREATE TABLE wide (k TEXT) ENGINE = MyISAM");
-        ChildJvm child = shop.own(ChildJvm.start(List.of("-Xmx64m", "-XX:+ExitOnOutOfMemoryError"), SmallHeap.class, redis.uri(), DB.uri() + "?sslMode=disabled", shop.name));
+        ChildJvm child = shop.own(ChildJvm.start(
+                List.of("-Xmx64m", "-XX:+ExitOnOutOfMemoryError"),
+                SmallHeap.class,
+                redis.uri(),
+                DB.uri() + "?sslMode=disabled",
+                shop.name));
         assertThat(child.expect("ready")).isEqualTo("true");
         shop.sql("INSERT INTO wide WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 140)"
                 + " SELECT LPAD(a.i * 140 + b.i, 4000, 'x') FROM n a, n b");
