@@ -34,6 +34,7 @@ final class Disturbances {
                     unanswered.add(event);
                 }
             }
+            case SILENCE -> unanswered.add(event);
             case START -> starts.put(event.node(), event.time());
             default -> {}
         }
@@ -110,10 +111,18 @@ final class Disturbances {
         Stream<Event> observed = unanswered
                 .touching(from - STORE_TIMEOUT, to)
                 .filter(call -> call.node() == node)
-                .filter(call -> (call.kind() == Event.Kind.ANSWER ? Event.LOCKS : Event.CACHE).contains(store));
+                .filter(call -> storeOf(call).contains(store));
         return LongStream.concat(
                 Stream.concat(scheduled, paused).mapToLong(outage -> outage.until() + RECOVERY),
                 observed.mapToLong(call -> call.until() + STORE_TIMEOUT));
+    }
+
+    private static String storeOf(Event call) {
+        return switch (call.kind()) {
+            case ANSWER -> Event.LOCKS;
+            case CHANGED -> Event.CACHE;
+            default -> call.subject();
+        };
     }
 
     private static final class Spans {

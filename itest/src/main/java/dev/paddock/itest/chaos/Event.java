@@ -59,6 +59,8 @@ record Event(long time, int node, Kind kind, long op, String subject, long since
         FAULT,
         /** The process did not run from since to until. */
         PAUSE,
+        /** The store in the subject left a call of the cache's own unanswered, from since to until. */
+        SILENCE,
         /** The gauge in the subject read value. */
         SAMPLE,
         /** Something happened that the API does not allow for. */
@@ -114,6 +116,7 @@ record Event(long time, int node, Kind kind, long op, String subject, long since
             case CHANGED -> "ended its change of " + subject + ": " + note;
             case FAULT -> fault().label() + " (" + (value == 0 ? subject : "node " + value) + ") from " + span;
             case PAUSE -> "did not run from " + span;
+            case SILENCE -> "had no answer from the " + subject + " from " + span;
             case SAMPLE -> subject + " = " + value;
             case ERROR -> "failed: " + note;
         };

@@ -69,6 +69,11 @@ final class Journal implements AutoCloseable {
         add(Kind.SAMPLE, 0, gauge.name(), value, "");
     }
 
+    void silence(String store) {
+        long now = now();
+        add(Kind.SILENCE, 0, store, now - Settings.STORE_TIMEOUT, now, 0, "");
+    }
+
     void error(String what) {
         add(Kind.ERROR, 0, "-", 0, what);
     }

@@ -9,6 +9,7 @@ import dev.paddock.cache.GuardedCache;
 import dev.paddock.cache.RebuildCoordinator;
 import dev.paddock.lock.DistributedLock;
 import dev.paddock.lock.Lease;
+import dev.paddock.lock.LockListener;
 import dev.paddock.lock.LockService;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -24,8 +25,18 @@ final class PaddockSubject implements Subject {
     private final RebuildCoordinator coordinator;
     private final GuardedCache<String, Long> cache;
 
-    PaddockSubject(String lockUri, String cacheUri, boolean nearCache, BatchLoader<String, Long> loader) {
+    PaddockSubject(
+            String lockUri, String cacheUri, boolean nearCache, BatchLoader<String, Long> source, Journal journal) {
         locks = LockService.open(lockUri);
+        // A read hides that a store failed it, so the checker has to be told.
+        locks.addListener(new LockListener() {
+            @Override
+            public void waited(String name, Outcome outcome, long waitNanos) {
+                if (outcome == Outcome.UNAVAILABLE && name.startsWith(Settings.CACHE_NAMESPACE)) {
+                    journal.silence(Event.LOCKS);
+                }
+            }
+        });
         try {
             coordinator = RebuildCoordinator.builder(locks)
                     .redis(cacheUri)
@@ -38,6 +49,12 @@ final class PaddockSubject implements Subject {
             locks.close();
             throw e;
         }
+        BatchLoader<String, Long> loader = keys -> {
+            if (!coordinator.health().redisAvailable()) {
+                journal.silence(Event.CACHE);
+            }
+            return source.loadAll(keys);
+        };
         CacheBuilder<String, Long> builder = coordinator
                 .cache("items", String.class, Long.class)
                 .ttl(duration(Settings.TTL))

@@ -19,7 +19,8 @@ interface Subject extends AutoCloseable {
     }
 
     interface Factory {
-        Subject open(String lockUri, String cacheUri, boolean nearCache, BatchLoader<String, Long> loader);
+        Subject open(
+                String lockUri, String cacheUri, boolean nearCache, BatchLoader<String, Long> loader, Journal journal);
     }
 
     Optional<Lease> tryAcquire(String name, Mode mode, Duration wait) throws InterruptedException;

@@ -35,7 +35,7 @@ public final class Worker {
         try (Journal journal = new Journal(Path.of(args[0]), Integer.parseInt(args[2]), Long.parseLong(args[1]))) {
             CacheWork cacheWork = new CacheWork(journal, new Database(args[6]));
             Crew crew = new Crew(journal);
-            try (Subject subject = connect(() -> factory.open(args[4], args[5], nearCache, cacheWork::load))) {
+            try (Subject subject = connect(() -> factory.open(args[4], args[5], nearCache, cacheWork::load, journal))) {
                 journal.add(Kind.START, 0, "-", 0, "");
                 LockWork lockWork = new LockWork(journal, subject);
                 lockWork.warmUp("warm-" + args[2]);

@@ -126,6 +126,7 @@ class CheckerTest {
         breaks(herd().write(3, 10, 20, 2, OK), C1);
         breaks(herd().ask(3, 50, 1050, 0, "mutex", UNAVAILABLE), C1);
         excused(herd().ask(2, 50, 1050, 0, "mutex", UNAVAILABLE), C1);
+        excused(herd().add(105, 1, Kind.SILENCE, Event.LOCKS, 5, 105, 0, ""), C1);
         excused(herd().write(3, 115, 125, 2, OK), C1);
         excused(herd().fault(Fault.EVICT, KEY, 0, 120, 121), C1);
         excused(herd().fault(Fault.STALL_LINKS, 2, 50, 500), C1);

@@ -36,7 +36,7 @@ public final class NaiveWorker implements Subject {
     }
 
     public static void main(String[] args) throws Exception {
-        Worker.run(args, (lockUri, cacheUri, nearCache, loader) -> new NaiveWorker(cacheUri, loader));
+        Worker.run(args, (lockUri, cacheUri, nearCache, loader, journal) -> new NaiveWorker(cacheUri, loader));
     }
 
     @Override
