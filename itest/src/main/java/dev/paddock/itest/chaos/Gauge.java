@@ -7,8 +7,9 @@ enum Gauge {
     HEAP("worker heap after GC, KB", 1024),
     THREADS("worker threads", 4),
     CONNECTIONS("worker connections", 2),
-    REDIS_KEYS("Redis keys", 50),
-    REDIS_KB("Redis keys and values, KB", 16),
+    /** A fault may just have emptied Redis, so these two scatter by all that the workload keeps there. */
+    REDIS_KEYS("Redis keys", 120),
+    REDIS_KB("Redis keys and values, KB", 24),
     ZNODES("znodes", 25),
     WATCHES("ZooKeeper watches", 15);
 
