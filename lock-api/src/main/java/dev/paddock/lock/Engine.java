@@ -105,9 +105,8 @@ final class Engine implements LockService {
 
     @Override
     public boolean forceRelease(String name) throws InterruptedException {
-        // Asking first makes a silent store fail within its timeout, not after a lease.
-        return !inspect(name).holders().isEmpty()
-                && answer(name, store.revoke(name), lease().toNanos() + 3 * timeoutNanos);
+        // Asking first makes a silent store fail within its timeout. The rest takes as long as the holder's lease.
+        return !inspect(name).holders().isEmpty() && answer(name, store.revoke(name), Terms.FOREVER);
     }
 
     private <T> T answer(String name, CompletionStage<T> stage, long nanos) throws InterruptedException {
@@ -131,7 +130,8 @@ final class Engine implements LockService {
         }
         long start = System.nanoTime();
         long toldBy = start + timeoutNanos / 4;
-        Threads.awaitQuietly(onEveryQueue(NameQueue::shutDown), toldBy);
+        Throwable cause = closedFailure();
+        Threads.awaitQuietly(onEveryQueue(queue -> queue.shutDown(cause)), toldBy);
         threads.awaitSignals(toldBy);
         onEveryQueue(NameQueue::releaseAll).thenRun(this::claimGone);
         Threads.awaitQuietly(allReleased, start + timeoutNanos / 4 * 3);
@@ -212,7 +212,12 @@ final class Engine implements LockService {
         }
     }
 
-    void requireOpen() {
+    /** From then on no lease is valid, however long it takes to tell each holder. */
+    boolean isClosed() {
+        return closed.get();
+    }
+
+    private void requireOpen() {
         if (closed.get()) {
             throw closedFailure();
         }
@@ -236,9 +241,11 @@ final class Engine implements LockService {
         }
     }
 
+    /** Starts on the timer, since the work grows with the number of names and the caller may have a deadline. */
     private CompletableFuture<Void> onEveryQueue(Consumer<NameQueue> step) {
         return CompletableFuture.allOf(shards.stream()
-                .map(shard -> CompletableFuture.runAsync(() -> shard.forEachQueue(step), shard::post))
+                .map(shard -> CompletableFuture.runAsync(
+                        () -> shard.forEachQueue(step), task -> threads.soonOrNow(() -> shard.post(task))))
                 .toArray(CompletableFuture<?>[]::new));
     }
 

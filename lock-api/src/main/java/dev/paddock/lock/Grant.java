@@ -193,6 +193,9 @@ final class Grant implements ClaimListener {
             return CompletableFuture.completedFuture(null);
         }
         state = State.OVER;
+        if (validity != null) {
+            validity.revoke(); // For a shared lease that is still on its way here.
+        }
         return claim.release().whenComplete((done, failure) -> engine.claimGone());
     }
 }

@@ -12,12 +12,12 @@ import org.jspecify.annotations.Nullable;
 final class GrantLease implements Lease {
     private static final Object CLOSED = new Object();
 
-    final Terms terms;
+    volatile Terms terms;
 
     private final Grant grant;
     private final Validity validity;
     private final long token;
-    private final long since;
+    private volatile long since;
     private final CompletableFuture<Void> lost = new CompletableFuture<>();
     private final CompletableFuture<Void> vacated = new CompletableFuture<>();
 
@@ -61,7 +61,7 @@ final class GrantLease implements Lease {
 
     @Override
     public boolean isValid() {
-        return end.get() == null && validity.isValid() && !isPastMaxHold();
+        return end.get() == null && validity.isValid() && !isPastMaxHold() && !engine().isClosed();
     }
 
     @Override
@@ -150,6 +150,13 @@ final class GrantLease implements Lease {
                 : new LeaseLostException(Names.subject(name()) + " was closed inside its scope", null);
     }
 
+    /** Puts hold limits on a lease that had none, counted from now. */
+    void startHold(Terms limited) {
+        since = System.nanoTime();
+        terms = limited;
+        watchMaxHold();
+    }
+
     void watchMaxHold() {
         if (terms.maxHold() != Terms.FOREVER) {
             maxHoldAlarm = engine().threads.at(since + terms.maxHold(), this::noticeLapse);
@@ -171,7 +178,8 @@ final class GrantLease implements Lease {
 
     private void noticeLapse() {
         if (end.get() == null && !isValid()) {
-            lose(new LeaseLostException(isPastMaxHold() ? "its maximum hold is over" : Grant.NOT_RENEWED, null));
+            String why = isPastMaxHold() ? "its maximum hold is over" : Grant.NOT_RENEWED;
+            lose(engine().isClosed() ? Engine.closedFailure() : new LeaseLostException(why, null));
         }
     }
 

@@ -50,7 +50,7 @@ public interface LockService extends AutoCloseable {
 
     /**
      * Takes the name from whoever holds it now. Holders lose their leases before anyone else is granted the name, so
-     * this can take up to one lease.
+     * this can take as long as the holder's lease.
      *
      * @return whether anyone held it
      * @throws LockUnavailableException if the store does not answer

@@ -7,8 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Takes several names, all or none. It first tries them all at once without waiting, which costs one round trip when
- * they are free. It keeps only the leading run of those, and waits for the rest one by one: whoever waits for a name
- * holds only smaller ones, so there is no cycle.
+ * they are free. It keeps only the leading run of those and waits for the next: whoever waits for a name holds only
+ * smaller ones, so there is no cycle. After a wait it tries runs of doubling length, so that neither many free names
+ * nor many busy ones cost much. Hold limits count from when all are held.
  */
 final class MultiAcquisition {
     private final CompletableFuture<@Nullable List<GrantLease>> result = new CompletableFuture<>();
@@ -17,7 +18,7 @@ final class MultiAcquisition {
     private final List<String> names;
     private final Terms terms;
     private final Patience patience;
-    private volatile @Nullable CompletableFuture<?> current;
+    private volatile List<? extends CompletableFuture<?>> asked = List.of();
 
     private MultiAcquisition(Engine engine, List<String> names, Terms terms, Patience patience) {
         this.engine = engine;
@@ -30,51 +31,54 @@ final class MultiAcquisition {
     static CompletableFuture<@Nullable List<GrantLease>> start(
             Engine engine, List<String> sortedNames, Terms terms, Patience patience) {
         MultiAcquisition acquisition = new MultiAcquisition(engine, sortedNames, terms, patience);
-        acquisition.tryAll();
+        acquisition.result.whenComplete((leases, failure) -> acquisition.withdrawIfCancelled());
+        acquisition.takeNext(sortedNames.size());
         return acquisition.result;
     }
 
-    private void tryAll() {
-        Patience probe = patience.probe();
-        List<CompletableFuture<@Nullable GrantLease>> tries = new ArrayList<>();
-        names.forEach(name -> tries.add(engine.acquire(name, terms, probe)));
-        result.whenComplete((leases, failure) -> cancelCurrentIfAbandoned());
-        CompletableFuture.allOf(tries.toArray(CompletableFuture<?>[]::new)).whenComplete((all, failure) -> {
-            boolean leading = true;
-            for (CompletableFuture<@Nullable GrantLease> attempt : tries) {
-                GrantLease lease = attempt.isCompletedExceptionally() ? null : attempt.join();
-                if (lease == null) {
-                    leading = false;
-                } else if (leading) {
-                    held.add(lease);
-                } else {
-                    lease.abandon();
-                }
-            }
-            takeNext();
-        });
+    /** Waits for the next name, or tries several. */
+    private void takeNext(int count) {
+        List<String> run = names.subList(held.size(), Math.min(held.size() + count, names.size()));
+        if (result.isDone() || run.isEmpty()) {
+            finish();
+        } else if (run.size() > 1) {
+            List<CompletableFuture<@Nullable GrantLease>> tries = ask(run, patience.probe());
+            CompletableFuture.allOf(tries.toArray(CompletableFuture<?>[]::new))
+                    .whenComplete((all, failure) -> takeNext(keepLeading(tries) ? 2 * count : 1));
+        } else {
+            // Asynchronous, so that a long list does not grow the stack.
+            ask(run, patience).get(0).whenCompleteAsync(this::took, engine.threads::soonOrNow);
+        }
     }
 
-    private void takeNext() {
-        if (result.isDone() || held.size() == names.size()) {
-            finish();
-            return;
-        }
-        CompletableFuture<@Nullable GrantLease> next = engine.acquire(names.get(held.size()), terms, patience);
-        current = next;
-        cancelCurrentIfAbandoned();
-        // Asynchronous, so that a long list of free names does not grow the stack.
-        next.whenCompleteAsync(this::took, task -> {
-            if (!engine.threads.soon(task)) {
-                task.run();
+    private List<CompletableFuture<@Nullable GrantLease>> ask(List<String> run, Patience how) {
+        List<CompletableFuture<@Nullable GrantLease>> answers = new ArrayList<>();
+        run.forEach(name -> answers.add(engine.acquire(name, terms.withoutHolds(), how)));
+        asked = answers;
+        withdrawIfCancelled();
+        return answers;
+    }
+
+    /** Returns whether every try gave a lease. */
+    private boolean keepLeading(List<CompletableFuture<@Nullable GrantLease>> tries) {
+        boolean leading = true;
+        for (CompletableFuture<@Nullable GrantLease> attempt : tries) {
+            GrantLease lease = attempt.isCompletedExceptionally() ? null : attempt.join();
+            if (lease == null) {
+                leading = false;
+            } else if (leading) {
+                held.add(lease);
+            } else {
+                lease.abandon();
             }
-        });
+        }
+        return leading;
     }
 
     private void took(@Nullable GrantLease lease, @Nullable Throwable failure) {
         if (lease != null) {
             held.add(lease);
-            takeNext();
+            takeNext(2);
             return;
         }
         held.forEach(GrantLease::abandon);
@@ -89,19 +93,20 @@ final class MultiAcquisition {
         for (GrantLease lease : held) {
             if (!lease.isValid()) {
                 LeaseLostException loss = lease.lossFailure();
-                took(null, new LockUnavailableException("While waiting for other names: " + loss.getMessage(), loss));
+                String why = "While waiting for other names: " + loss.getMessage();
+                took(null, engine.isClosed() ? Engine.closedFailure() : new LockUnavailableException(why, loss));
                 return;
             }
         }
+        held.forEach(lease -> lease.startHold(terms));
         if (!result.complete(held)) {
             held.forEach(GrantLease::abandon);
         }
     }
 
-    private void cancelCurrentIfAbandoned() {
-        CompletableFuture<?> waiting = current;
-        if (waiting != null && result.isCancelled()) {
-            waiting.cancel(false);
+    private void withdrawIfCancelled() {
+        if (result.isCancelled()) {
+            asked.forEach(answer -> answer.cancel(false));
         }
     }
 }

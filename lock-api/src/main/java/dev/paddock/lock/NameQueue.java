@@ -3,9 +3,11 @@ package dev.paddock.lock;
 import dev.paddock.lock.Patience.WhenBusy;
 import dev.paddock.lock.spi.ClaimRequest;
 import dev.paddock.lock.spi.LockMode;
-import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -33,7 +35,9 @@ final class NameQueue {
     private final Engine engine;
     private final Set<Waiter> waiters = new LinkedHashSet<>(2);
     private final Set<Grant> grants = new LinkedHashSet<>(2);
-    private final List<Waiter> overdue = new ArrayList<>(0);
+    /** Those of the waiters that are overdue, by the kind of hold they want: evidence against one is against all. */
+    private final Map<Terms, Set<Waiter>> overdue = new HashMap<>();
+
     private @Nullable Grant newest;
     private @Nullable Grant pending;
     private @Nullable Throwable lastFailure;
@@ -60,7 +64,7 @@ final class NameQueue {
         waiters.add(waiter);
         boolean waits = waiter.patience.waitEnd() - System.nanoTime() > 0;
         if (!waits) {
-            overdue.add(waiter);
+            markOverdue(waiter);
         }
         advance();
         if (!waiters.contains(waiter)) {
@@ -74,14 +78,14 @@ final class NameQueue {
     }
 
     void leave(Waiter waiter) {
-        waiters.remove(waiter);
+        remove(waiter);
         waiter.cancelled();
         advance();
     }
 
     private void waitEnded(Waiter waiter) {
         if (waiters.contains(waiter)) {
-            overdue.add(waiter);
+            markOverdue(waiter);
             awaitStore(waiter);
         }
     }
@@ -90,7 +94,7 @@ final class NameQueue {
         waiter.setAlarm(
                 waiter.patience.hardEnd(),
                 () -> post(() -> {
-                    if (waiters.remove(waiter)) {
+                    if (remove(waiter)) {
                         waiter.unavailable(lastFailure);
                     }
                 }));
@@ -138,8 +142,7 @@ final class NameQueue {
 
     void refused(Grant grant, Throwable cause) {
         if (grant == pending) {
-            waiters.forEach(waiter -> waiter.refused(cause));
-            waiters.clear();
+            take(waiters).forEach(waiter -> waiter.refused(cause));
         }
         failed(grant, cause);
     }
@@ -154,10 +157,9 @@ final class NameQueue {
     }
 
     /** Fails the waiters and invalidates the leases, but keeps the grants until {@link #releaseAll}. */
-    void shutDown() {
-        waiters.forEach(Waiter::closed);
-        waiters.clear();
-        grants.forEach(grant -> grant.loseLeases(Engine.closedFailure()));
+    void shutDown(Throwable cause) {
+        take(waiters).forEach(Waiter::closed);
+        grants.forEach(grant -> grant.loseLeases(cause));
         advance();
     }
 
@@ -186,7 +188,6 @@ final class NameQueue {
             drop(pending);
         }
         if (first == null) {
-            overdue.clear();
             if (grants.isEmpty()) {
                 shard.forget(this);
             }
@@ -204,7 +205,7 @@ final class NameQueue {
     /** Admits the waiters that the grant can take, and releases it if that leaves it unused. */
     private CompletionStage<Void> serve(Grant grant) {
         for (Waiter next; grant.hasRoom() && (next = first()) != null && grant.isOpenTo(next.terms); ) {
-            waiters.remove(next);
+            remove(next);
             grant.admit(next);
         }
         return grant.leases.isEmpty() ? drop(grant) : CompletableFuture.completedFuture(null);
@@ -223,17 +224,14 @@ final class NameQueue {
 
     private void settleOverdue() {
         boolean queued = pending != null && pending.state == Grant.State.QUEUED;
-        if (!queued && grants.isEmpty()) {
-            return;
-        }
-        for (Waiter waiter : List.copyOf(overdue)) {
-            boolean heldHere = isHeldAgainst(waiter.terms);
-            if ((heldHere || queued) && waiters.remove(waiter)) {
+        for (Terms kind : List.copyOf(overdue.keySet())) {
+            boolean heldHere = isHeldAgainst(kind);
+            if (heldHere || queued) {
                 // The store said "busy" some time ago. After a real wait, check that it still answers.
-                turnAway(waiter, heldHere || !waiter.patience.waits());
+                take(overdue.getOrDefault(kind, Set.of()))
+                        .forEach(waiter -> turnAway(waiter, heldHere || !waiter.patience.waits()));
             }
         }
-        overdue.removeIf(waiter -> !waiters.contains(waiter));
     }
 
     private boolean isHeldAgainst(Terms terms) {
@@ -246,15 +244,28 @@ final class NameQueue {
                 && any.validity().isValid();
     }
 
+    private void markOverdue(Waiter waiter) {
+        overdue.computeIfAbsent(waiter.terms.withoutHolds(), kind -> new LinkedHashSet<>(2))
+                .add(waiter);
+    }
+
     private List<Waiter> takeOverdue() {
-        List<Waiter> taken = new ArrayList<>();
-        for (Waiter waiter : overdue) {
-            if (waiters.remove(waiter)) {
-                taken.add(waiter);
-            }
-        }
-        overdue.clear();
+        return take(overdue.values().stream().flatMap(Set::stream).toList());
+    }
+
+    private List<Waiter> take(Collection<Waiter> some) {
+        List<Waiter> taken = List.copyOf(some);
+        taken.forEach(this::remove);
         return taken;
+    }
+
+    private boolean remove(Waiter waiter) {
+        if (!overdue.isEmpty()) {
+            overdue.computeIfPresent(
+                    waiter.terms.withoutHolds(),
+                    (kind, alike) -> alike.remove(waiter) && alike.isEmpty() ? null : alike);
+        }
+        return waiters.remove(waiter);
     }
 
     private void turnAway(Waiter waiter, boolean surelyBusy) {

@@ -34,6 +34,10 @@ record Terms(LockMode mode, int permits, long minHold, long maxHold) {
         return Math.min(TimeUnit.NANOSECONDS.convert(duration), FOREVER);
     }
 
+    Terms withoutHolds() {
+        return of(mode, permits);
+    }
+
     boolean isExclusive() {
         return mode.isExclusive();
     }

@@ -51,6 +51,12 @@ final class Threads {
         }
     }
 
+    void soonOrNow(Runnable task) {
+        if (!soon(task)) {
+            task.run();
+        }
+    }
+
     /** The stage's outcome, or a {@link TimeoutException} after the given time or when the threads stop. */
     @SuppressWarnings("CollectionUndefinedEquality") // Futures are kept by identity.
     <T> CompletableFuture<T> within(long nanos, CompletionStage<T> stage) {

@@ -8,6 +8,7 @@ import dev.paddock.lock.ScriptedStore.Asked;
 import dev.paddock.lock.spi.LockSettings;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -105,6 +106,33 @@ class EngineTest {
         CompletableFuture<?> queued = lock.tryAcquireAsync(Duration.ofSeconds(1));
         next(store.claims).listener().busy();
         assertThatThrownBy(queued::join).hasCauseInstanceOf(LockUnavailableException.class);
+    }
+
+    @Test
+    void closeKeepsItsDeadlineAndEndsEveryLeaseHoweverLongTellingThemTakes() throws Exception {
+        List<Lease> leases = new ArrayList<>();
+        for (String name : List.of("a", "b", "c")) {
+            CompletableFuture<Lease> waiter = locks.lock(name).acquireAsync(PATIENT);
+            next(store.claims).grant(1);
+            leases.add(waiter.join());
+        }
+        CompletableFuture<Void> unblock = new CompletableFuture<>();
+        locks.addListener(new LockListener() {
+            @Override
+            public void waited(String name, Outcome outcome, long waitNanos) {}
+
+            @Override
+            public void held(String name, boolean lost, long holdNanos) {
+                unblock.join();
+            }
+        });
+        try {
+            assertThat(CompletableFuture.runAsync(locks::close)).succeedsWithin(Duration.ofSeconds(5));
+            assertThat(leases).noneMatch(Lease::isValid);
+        } finally {
+            unblock.complete(null);
+        }
+        leases.forEach(lease -> assertThat(lease.lost().toCompletableFuture()).succeedsWithin(PATIENT));
     }
 
     @Test

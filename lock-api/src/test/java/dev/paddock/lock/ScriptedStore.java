@@ -16,6 +16,8 @@ import java.util.concurrent.TimeUnit;
 /** A store that answers only when and as the test says, for schedules that no real server can be made to follow. */
 final class ScriptedStore implements LockStore {
     final BlockingQueue<Asked> claims = new LinkedBlockingQueue<>();
+    final CompletableFuture<LockStatus> status = new CompletableFuture<>();
+    final CompletableFuture<Boolean> revoked = new CompletableFuture<>();
     private final LockSettings settings;
 
     ScriptedStore(LockSettings settings) {
@@ -71,12 +73,12 @@ final class ScriptedStore implements LockStore {
 
     @Override
     public CompletionStage<LockStatus> inspect(String name) {
-        return new CompletableFuture<>();
+        return status;
     }
 
     @Override
     public CompletionStage<Boolean> revoke(String name) {
-        return new CompletableFuture<>();
+        return revoked;
     }
 
     @Override

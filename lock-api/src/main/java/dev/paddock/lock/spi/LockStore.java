@@ -34,7 +34,8 @@ public interface LockStore extends AutoCloseable {
 
     /**
      * Makes the next renewal of each claim that is granted now answer false. Completes once those claims are gone: each
-     * is released by its holder or removed when a lease has passed, never sooner, so that exclusion holds.
+     * is released by its holder or removed when its lease has passed, never sooner, so that exclusion holds. Fails
+     * in bounded time if the store stops answering.
      *
      * @return whether any claim was granted
      */

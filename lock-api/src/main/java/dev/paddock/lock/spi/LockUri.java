@@ -45,7 +45,12 @@ public final class LockUri {
         for (String option : split(Objects.toString(parts.group("query"), ""), "&")) {
             String[] pair = option.split("=", 2);
             String name = pair[0].strip().toLowerCase(Locale.ROOT);
-            if (pair.length < 2 || pair[1].isBlank()) {
+            if (pair.length < 2) {
+                // Not named, since it may be the end of a password.
+                throw new IllegalArgumentException(
+                        "An option has no value: write name=value, and an & inside a value as %26");
+            }
+            if (pair[1].isBlank()) {
                 throw new IllegalArgumentException("Option '" + name + "' has no value: write " + name + "=<value>");
             }
             if (options.put(name, pair[1].strip()) != null) {

@@ -33,6 +33,14 @@ class LockUriTest {
     }
 
     @Test
+    void theRestOfAnOptionThatAnAmpersandCutsIsNotShown() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> LockUri.parse("redis-sentinel://host?sentinelPassword=x&secret"))
+                .withMessageContaining("%26")
+                .withMessageNotContaining("secret");
+    }
+
+    @Test
     void anyEncodedPasswordSurvivesAndIsNeverShown() {
         Random random = new Random(1);
         for (int i = 0; i < 1000; i++) {

@@ -1,5 +1,6 @@
 package dev.paddock.lock.contract;
 
+import static dev.paddock.lock.contract.Clients.eventually;
 import static dev.paddock.lock.contract.Clients.isFree;
 import static dev.paddock.lock.contract.Clients.queueUp;
 import static dev.paddock.lock.contract.Clients.throughout;
@@ -12,7 +13,9 @@ import dev.paddock.lock.LeaseLostException;
 import dev.paddock.lock.LockService;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Renewal, hold limits, forced release and shutdown. */
@@ -56,6 +59,30 @@ interface LifetimeContract extends Clients {
         assertThat(run.isValid()).isFalse();
         other.acquire(PATIENT).close();
         assertThat(System.nanoTime() - start).isGreaterThanOrEqualTo(minHold.toNanos());
+    }
+
+    @Test
+    default void aJobRunsOncePerTickOnNodesWhoseTimersDiffer() throws Exception {
+        Duration minHold = Duration.ofMillis(700);
+        List<DistributedLock> nodes = Stream.generate(() -> client().lock("job").withMinHold(minHold))
+                .limit(3)
+                .toList();
+        LockService observer = client();
+        for (int tick = 0; tick < 2; tick++) {
+            eventually(() -> assertThat(observer.inspect("job").holders()).isEmpty());
+            long start = System.nanoTime();
+            int runs = 0;
+            // Each timer fires only after the node before it has finished, and another node is first each time.
+            for (int turn = 0; turn < nodes.size(); turn++) {
+                Optional<Lease> run = nodes.get((tick + turn) % nodes.size()).tryAcquire(Duration.ZERO);
+                // A node that is later than the minimum hold is in the next tick.
+                if (run.isPresent() && (turn == 0 || System.nanoTime() - start < minHold.toNanos())) {
+                    runs++;
+                }
+                run.ifPresent(Lease::close);
+            }
+            assertThat(runs).isEqualTo(1);
+        }
     }
 
     @Test
