@@ -41,7 +41,7 @@ import org.slf4j.LoggerFactory;
 public final class Redis implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Redis.class);
     private static final long TICK_MILLIS = 20;
-    private static final long START_PATIENCE = TimeUnit.SECONDS.toNanos(4);
+    private static final long START_PATIENCE = TimeUnit.SECONDS.toNanos(10);
 
     private final Links links;
     private final Topology topology;
@@ -101,7 +101,7 @@ public final class Redis implements AutoCloseable {
     }
 
     /**
-     * Blocks until the primary of each tag has answered. A cold JVM gets a few seconds beyond the timeout.
+     * Blocks until the primary of each tag has answered. A cold JVM on a busy machine gets ten seconds.
      *
      * @return those primaries, in the order of {@link #tags()}
      * @throws RedisFailure if one does not answer
@@ -124,8 +124,13 @@ public final class Redis implements AutoCloseable {
                 return firstCalls.get().join();
             } catch (CompletionException e) {
                 RedisFailure failure = RedisFailure.of(e);
-                if (failure.kind() != Kind.TIMEOUT || System.nanoTime() - start > START_PATIENCE) {
+                long waited = System.nanoTime() - start;
+                if (failure.kind() != Kind.TIMEOUT) {
                     throw failure;
+                } else if (waited > START_PATIENCE) {
+                    String message = failure.getMessage() + ", in every attempt for " + waited / 1_000_000
+                            + " ms: check the address and whether it needs TLS, or raise the timeout";
+                    throw new RedisFailure(Kind.TIMEOUT, message, e);
                 }
             }
         }

@@ -85,10 +85,9 @@ public final class RedisAddress {
             }
             String[] pair = option.split("=", 2);
             String name = pair[0].strip().toLowerCase(Locale.ROOT);
+            require(pair.length == 2, "An option has no value: write name=value, and an & inside a value as %26");
             require(OPTIONS.contains(name), "Unknown Redis option '" + name + "': use " + OPTIONS);
-            require(
-                    pair.length == 2 && !pair[1].isBlank(),
-                    "Option '" + name + "' has no value: write " + name + "=<value>");
+            require(!pair[1].isBlank(), "Option '" + name + "' has no value: write " + name + "=<value>");
             require(
                     sentinel || name.equals("ca") || name.equals("protocol"),
                     "Option '" + name + "' needs redis-sentinel://");
@@ -99,7 +98,7 @@ public final class RedisAddress {
 
     private List<RedisURI.Builder> hosts(String list, int defaultPort) {
         List<RedisURI.Builder> hosts = new ArrayList<>();
-        for (String host : list.split(",", -1)) {
+        for (String host : list.replaceFirst(",$", "").split(",", -1)) {
             Matcher parts = HOST.matcher(host.strip());
             require(parts.matches(), "A host of the Redis URI is missing or malformed: write host:port, or [::1]:port");
             int port = parts.group(3) == null ? defaultPort : Integer.parseInt(parts.group(3));

@@ -130,9 +130,18 @@ final class Topology {
                     if (error == null) {
                         done.complete(true);
                     } else {
-                        done.completeExceptionally(RedisFailure.of(guide.name, error));
+                        done.completeExceptionally(explain(RedisFailure.of(guide.name, error)));
                     }
                 });
+    }
+
+    /** People expect the URI's password to reach the Sentinels too. */
+    private RedisFailure explain(RedisFailure failure) {
+        String message = String.valueOf(failure.getMessage());
+        return cluster || !(message.contains("NOAUTH") || message.contains("WRONGPASS"))
+                ? failure
+                : new RedisFailure(
+                        failure.kind(), message + " (give the Sentinels' own login with sentinelPassword=)", failure);
     }
 
     private void learn(Reply reply, Node guide) {

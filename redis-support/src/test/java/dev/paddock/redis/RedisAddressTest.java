@@ -14,7 +14,7 @@ class RedisAddressTest {
     @Test
     void caseAndSpacesDoNotMatter() {
         RedisAddress address =
-                new RedisAddress(" REDISS-Cluster://app:p%2F@+: @node_1 : 7000, [::1] /? Protocol = Resp2 \r\n");
+                new RedisAddress(" REDISS-Cluster://app:p%2F@+: @node_1 : 7000, [::1], /? Protocol = Resp2 \r\n");
         assertThat(address.cluster).isTrue();
         assertThat(address.uris)
                 .map(uri -> uri.getHost() + " " + uri.getPort() + " " + uri.isSsl() + " " + login(uri))
@@ -49,6 +49,7 @@ class RedisAddressTest {
             redis-sentinel://:hunter2@host           | master=<name>
             redis-sentinel://host?master=a#b         | twice
             redis://host?password=hunter2            | Unknown Redis option 'password'
+            redis-sentinel://host?sentinelPassword=x&hunter2   | %26
             redis://host?protocol=                   | no value
             redis://:hunter2@host?ca=x.pem           | needs TLS
             rediss://:hunter2@host?ca=missing.pem    | cannot be read

@@ -11,11 +11,17 @@ import dev.paddock.lock.redis.RedisLocks;
 import dev.paddock.testbed.FaultProxy;
 import dev.paddock.testbed.Hold;
 import dev.paddock.testbed.Ports;
+import dev.paddock.testbed.Processes;
 import dev.paddock.testbed.RedisServer;
+import dev.paddock.testbed.Scratch;
 import dev.paddock.testbed.Tls;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
+import java.lang.ProcessBuilder.Redirect;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.assertj.core.util.Throwables;
@@ -115,6 +121,44 @@ class RedisAccessTest extends OnRedis {
         node.command("CLUSTER", "ADDSLOTSRANGE", 0, 16383);
         handOver(node.tlsUri().replace("rediss://127.0.0.1", "rediss-cluster://localhost"), "ca=" + Tls.certificate());
         assertThat(node.keys("*" + namespace + "*")).hasSize(32);
+    }
+
+    @Test
+    void sentinelsAreReachedOverTlsWithAPasswordOfTheirOwn() throws Exception {
+        RedisServer primary = own(RedisServer.startWithTls("--requirepass", "data"));
+        int port = Ports.free();
+        Path config = Files.writeString(Scratch.folder("sentinel").resolve("sentinel.conf"), """
+                bind %1$s
+                port 0
+                tls-port %2$d
+                tls-cert-file "%3$s"
+                tls-ca-cert-file "%3$s"
+                tls-key-file "%4$s"
+                tls-auth-clients no
+                tls-replication yes
+                requirepass w&tch
+                sentinel monitor main %1$s %5$d 1
+                sentinel auth-pass main data
+                """.formatted(
+                        Ports.HOST,
+                        port,
+                        Tls.certificate(),
+                        primary.list("CONFIG", "GET", "tls-key-file").get(1),
+                        URI.create(primary.tlsUri()).getPort()));
+        String program = Processes.find("redis-server", "Install Redis.").toString();
+        Process sentinel = Processes.start(
+                new ProcessBuilder(program, config.toString(), "--sentinel").redirectOutput(Redirect.DISCARD));
+        own(() -> Processes.kill(sentinel));
+        String uri = "rediss-sentinel://:data@" + Ports.HOST + ":" + port + "#main";
+        String trust = "ca=" + Tls.certificate();
+
+        eventually(() -> assertThatThrownBy(() -> open(uri, CALM, trust, "sentinelPassword=hunter2"))
+                .isExactlyInstanceOf(LockException.class)
+                .hasMessageContainingAll("Sentinel at", "WRONGPASS", "sentinelPassword=")
+                .satisfies(
+                        failure -> assertThat(Throwables.getStackTrace(failure)).doesNotContain("hunter2")));
+        assertThatThrownBy(() -> open(uri, CALM, trust)).hasMessageContainingAll("NOAUTH", "sentinelPassword=");
+        handOver(uri, trust, "sentinelPassword=w%26tch");
     }
 
     @Test

@@ -116,6 +116,23 @@ class RedisWireFaultsTest extends OnRedis {
     }
 
     @Test
+    void aWaiterLooksAgainEachTimeItsSubscriptionComesBack() throws Exception {
+        RedisServer server = own(RedisServer.start());
+        LockService holder = open(server.uri(), LONG_LEASE, CALM);
+        hold(holder, "a");
+        queue(open(server.uri(), LONG_LEASE, CALM), "a", holder);
+        long start = System.nanoTime();
+        long scripts = calls(server, "evalsha");
+
+        // Its timer alone would look once a second, and could never get ahead like this.
+        eventually(() -> {
+            server.command("CLIENT", "KILL", "TYPE", "pubsub");
+            assertThat(calls(server, "evalsha") - scripts)
+                    .isGreaterThan(since(start).toSeconds() + 5);
+        });
+    }
+
+    @Test
     void aBlackHoledSubscriptionIsReplacedWhileAnyoneWaits() throws Exception {
         FaultProxy proxy = own(shared.proxy());
         LockService holder = open(shared.uri(), LONG_LEASE, CALM);

@@ -20,7 +20,7 @@ public final class RedisLockProvider implements LockProvider {
     public LockStore open(LockUri uri) {
         uri.allowOptions(Stream.concat(Stream.of("namespace", "eviction", "#"), RedisAddress.OPTIONS.stream())
                 .toArray(String[]::new));
-        Optional<String> eviction = uri.option("eviction").map(String::strip);
+        Optional<String> eviction = uri.option("eviction");
         if (!eviction.orElse("accept").equalsIgnoreCase("accept")) {
             throw new IllegalArgumentException(
                     "Option eviction=" + eviction.get() + " is unknown: write eviction=accept, or leave it out");
