@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Reads without a loader, fills in two steps, and marks without an owner. */
@@ -36,7 +37,13 @@ final class Access<K, V> implements CacheAccess<K, V> {
         return find(key, false, true);
     }
 
-    @SuppressWarnings("OptionalNotPresent")
+    @Override
+    public CompletableFuture<Boolean> fill(Lookup<?> miss, @Nullable V value) {
+        return miss instanceof Access<?, ?>.Miss open
+                ? open.store(loadNanos -> cache.values.encode(value, loadNanos))
+                : completedFuture(false);
+    }
+
     private CompletableFuture<Lookup<V>> find(K key, boolean blocking, boolean withTicket) {
         Object id = cache.keys.identity(key);
         Optional<V> known = cache.fromMemory(key, id);
@@ -82,15 +89,22 @@ final class Access<K, V> implements CacheAccess<K, V> {
 
     @Override
     public CompletableFuture<Void> markChanged(Collection<? extends K> keys, Duration hold) {
-        long millis = Checks.positive(hold, "The hold").toMillis();
-        List<Op> marks = Lists.map(cache.encodeAll(keys), key -> Op.hold(key, millis));
+        long millis = Checks.notNegative(hold, "The hold").plusNanos(999_999).toMillis();
+        long owner = cache.node.newId();
+        List<Op> ops =
+                Lists.map(cache.encodeAll(keys), key -> millis == 0 ? Op.finish(key, owner) : Op.hold(key, millis));
         cache.node.checkOpen();
-        if (marks.isEmpty()) {
-            return Futures.done();
-        }
-        return cache.region
-                .change(marks, true)
-                .heard()
+        return ops.isEmpty() ? Futures.done() : confirmation(cache.region.change(ops, true));
+    }
+
+    @Override
+    public CompletableFuture<Void> clear() {
+        cache.node.checkOpen();
+        return confirmation(cache.region.clear());
+    }
+
+    private CompletableFuture<Void> confirmation(EntryStore.Changed change) {
+        return change.heard()
                 .handleAsync(
                         (heard, failure) -> failure == null
                                 ? Futures.done()
@@ -132,10 +146,16 @@ final class Access<K, V> implements CacheAccess<K, V> {
 
         @Override
         public CompletableFuture<Boolean> fill(@Nullable V loaded) {
+            return store(loadNanos -> cache.values.encode(loaded, loadNanos));
+        }
+
+        CompletableFuture<Boolean> store(LongFunction<byte[]> encoder) {
             long loadNanos = System.nanoTime() - loadStart;
             cache.counters.loads.increment();
             cache.counters.loadNanos.add(loadNanos);
-            Op fill = cache.fill(want.text, want.ticket.ticket(), cache.values.encode(loaded, loadNanos), want.hot);
+
+            Op fill = cache.fill(want.text, want.ticket.ticket(), encoder.apply(loadNanos), want.hot);
+            cache.counters.absentLoads.add(Entry.of(fill, 0).isAbsence() ? 1 : 0);
             if (!cache.isStorable(fill)) {
                 return completedFuture(false);
             }

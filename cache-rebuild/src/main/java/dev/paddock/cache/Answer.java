@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param entry the value, for a hit
  * @param ticket the ticket, if one was given
- * @param ticketMadeBy a {@link System#nanoTime()} by which that ticket surely existed
+ * @param time a {@link System#nanoTime()} by which that ticket surely existed, or the marks end unless renewed
  * @param data what an announcement answered
  * @param failure why the store failed; the step may still have run
  */
@@ -16,7 +16,7 @@ record Answer(
         Kind kind,
         Entry entry,
         long ticket,
-        long ticketMadeBy,
+        long time,
         byte[] data,
         @Nullable Throwable failure) {
     /** In the order of their numbers in {@code prelude.lua}. */
@@ -48,13 +48,17 @@ record Answer(
         return new Answer(Kind.TICKET, Entry.MISSING, ticket, madeBy, Op.EMPTY, null);
     }
 
+    static Answer marked(long endBy) {
+        return new Answer(Kind.MARKED, Entry.MISSING, 0, endBy, Op.EMPTY, null);
+    }
+
     static Answer failed(Throwable failure) {
         return new Answer(Kind.FAILED, Entry.MISSING, 0, 0, Op.EMPTY, failure);
     }
 
     /** Whether this is a ticket for what a loader saw as of the given time: no change can lie between the two. */
     boolean covers(long viewStart) {
-        return kind == Kind.TICKET && viewStart - ticketMadeBy >= 0;
+        return kind == Kind.TICKET && viewStart - time >= 0;
     }
 
     Answer orThrow() {

@@ -48,6 +48,7 @@ public final class CacheMetrics implements MeterBinder {
             counter("hits", tags.and("tier", "store"), CacheStats::storeHits);
             counter("misses", tags, CacheStats::misses);
             counter("load.failures", tags, CacheStats::loadFailures);
+            counter("loads.absent", tags, CacheStats::absentLoads);
             counter("waits.shared", tags, CacheStats::sharedWaits);
             counter("waits.timeouts", tags, CacheStats::waitTimeouts);
             counter("stores.refused", tags, CacheStats::refusedStores);

@@ -8,6 +8,7 @@ package dev.paddock.cache;
  * @param misses keys that the first read did not answer
  * @param loads calls of a loader; a batch is one call
  * @param loadFailures calls of a loader that failed or ran out of time
+ * @param absentLoads keys for which a loader found no row
  * @param loadNanos time spent in loaders
  * @param sharedWaits misses answered by another caller's load, on any node
  * @param waitTimeouts misses whose wait ended first
@@ -26,6 +27,7 @@ public record CacheStats(
         long misses,
         long loads,
         long loadFailures,
+        long absentLoads,
         long loadNanos,
         long sharedWaits,
         long waitTimeouts,

@@ -9,6 +9,7 @@ final class Counters {
     final LongAdder misses = new LongAdder();
     final LongAdder loads = new LongAdder();
     final LongAdder loadFailures = new LongAdder();
+    final LongAdder absentLoads = new LongAdder();
     final LongAdder loadNanos = new LongAdder();
     final LongAdder sharedWaits = new LongAdder();
     final LongAdder waitTimeouts = new LongAdder();
@@ -27,6 +28,7 @@ final class Counters {
                 misses.sum(),
                 loads.sum(),
                 loadFailures.sum(),
+                absentLoads.sum(),
                 loadNanos.sum(),
                 sharedWaits.sum(),
                 waitTimeouts.sum(),

@@ -100,7 +100,7 @@ final class LocalEntries implements EntryStore {
             return Answer.hit(value);
         }
         if (!entry.marks.isEmpty() || op.kind() == Op.Kind.WATCH) {
-            return Answer.of(entry.marks.isEmpty() ? Kind.BUSY : Kind.MARKED);
+            return entry.marks.isEmpty() ? Answer.of(Kind.BUSY) : Answer.marked(entry.expiresAt);
         }
         long ticket = entry.ticket == NO_TICKET ? op.id() : entry.ticket;
         long ticketAt = entry.ticket == NO_TICKET ? now : entry.ticketAt;

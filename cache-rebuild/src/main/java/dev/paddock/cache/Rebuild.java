@@ -52,6 +52,9 @@ final class Rebuild<K, V> {
 
     private boolean withoutLocks;
 
+    /** When the marks found in this round run out. That wakes nobody. */
+    private long marksEnd;
+
     /** A refresh skips whatever it would have to wait for, or could not store. */
     Rebuild(Read<K, V> read, Source<K, V> source, boolean refresh) {
         this.read = read;
@@ -113,6 +116,7 @@ final class Rebuild<K, V> {
                         : Op.watch(want.text, cache.values.format, want.passOver, 2 * POLL.toMillis()));
         signal = new CompletableFuture<>();
         long sentAt = System.nanoTime();
+        marksEnd = sentAt;
         return cache.region.store.apply(ops).thenApply(answers -> {
             List<Want<K, V>> marked = new ArrayList<>();
             boolean patient = System.nanoTime() - read.start < MARK_WAIT;
@@ -129,6 +133,7 @@ final class Rebuild<K, V> {
                         want.unlock();
                         want.mayLoad = !refresh && (want.alone || !patient);
                         marked.add(want);
+                        marksEnd = answer.time() - marksEnd > 0 ? answer.time() : marksEnd;
                     }
                     case FAILED -> {
                         want.direct = true;
@@ -178,6 +183,9 @@ final class Rebuild<K, V> {
             Op fill =
                     cache.fill(want.text, want.ticket.ticket(), loaded.bodies().get(i), want.hot);
             want.value = loaded.values().get(i);
+            if (want.value == null) {
+                cache.counters.absentLoads.increment();
+            }
             want.found(State.LOADED, Entry.of(fill, sentAt), false);
             if (cache.isStorable(fill) && isCovered(want, loaded.startedAt())) {
                 if (loaded.deferTo() == null) {
@@ -235,7 +243,8 @@ final class Rebuild<K, V> {
             return timeOut(wants);
         }
         boolean forMark = marked.stream().anyMatch(Want::isOpen);
-        long wait = Math.min(read.deadline - now, forMark ? read.start + MARK_WAIT - now : POLL.toNanos());
+        long pause = forMark ? Math.min(read.start + MARK_WAIT - now, marksEnd - now) : POLL.toNanos();
+        long wait = Math.min(read.deadline - now, pause);
         CompletableFuture<Object> next = signal;
         Want<K, V> first = wants.get(0);
         Future<?> timer = node.threads.after(wait, () -> next.complete(Signal.TIMER));

@@ -12,7 +12,6 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -131,6 +130,8 @@ final class RedisShard {
                 ByteBuffer ticket = ByteBuffer.wrap(data);
                 yield Answer.ticket(ticket.getLong(), receivedAt - (long) (Math.max(0, ticket.getDouble()) * 1e6));
             }
+            case MARKED ->
+                Answer.marked(receivedAt + (long) (ByteBuffer.wrap(data).getDouble() * 1e6));
             case FAILED ->
                 Answer.failed(new RedisFailure(
                         RedisFailure.Kind.REFUSED,
@@ -149,7 +150,7 @@ final class RedisShard {
             if (failure == null) {
                 breaker.succeeded();
             } else {
-                breaker.failed(Objects.requireNonNull(failure));
+                breaker.failed(Futures.cause(failure));
             }
         });
     }

@@ -52,7 +52,7 @@ final class RedisStore implements Store {
         try {
             redis.connect();
             Op greet = Op.of(Op.Kind.GREET, registry, 0, 0, 0, Op.EMPTY);
-            Futures.join(home.run(RedisShard.sharedKeys(home.prefix), List.of(greet), Op::key))
+            redis.connect(() -> home.run(RedisShard.sharedKeys(home.prefix), List.of(greet), Op::key))
                     .forEach(Answer::orThrow);
         } catch (RedisFailure | CacheUnavailableException e) {
             redis.close();
@@ -111,6 +111,11 @@ final class RedisStore implements Store {
         List<byte[]> key = List.of(
                 Keys.bytes(node.namespace + ":checkpoint:" + redis.tags().get(0) + ":" + Keys.escape(name)));
         return new Checkpoint() {
+            @Override
+            public boolean isShared() {
+                return true;
+            }
+
             @Override
             public Optional<String> read() {
                 return Optional.ofNullable(call(() -> redis.mget(key)).bytes(0))

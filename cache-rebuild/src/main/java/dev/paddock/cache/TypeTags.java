@@ -66,6 +66,11 @@ final class TypeTags extends DefaultTypeResolverBuilder {
     }
 
     @Override
+    public TypeTags withDefaultImpl(Class<?> ignored) {
+        return this;
+    }
+
+    @Override
     public boolean useForType(JavaType type) {
         return type.isJavaLangObject() || type.hasRawClass(Number.class);
     }

@@ -86,7 +86,14 @@ local function take(key, op, wants_ticket)
       entry.watched = true
       save(key, entry, math.max(remaining_life(key, entry), marked and 0 or op.millis))
     end
-    return marked and IS_MARKED or BUSY
+    if not marked then
+      return BUSY
+    end
+    local last = now
+    for _, deadline in pairs(entry.marks) do
+      last = math.max(last, deadline)
+    end
+    return IS_MARKED, struct.pack('>d', last - now)
   end
   local life = math.max(remaining_life(key, entry), op.millis)
   if entry.ticket == NOBODY then

@@ -3,7 +3,7 @@ package dev.paddock.cache.spi;
 import java.util.Optional;
 
 /**
- * A small text that a leader keeps beside the cache. Both methods throw
+ * A small text that a leader keeps beside the cache. Reading and writing throw
  * {@link dev.paddock.cache.CacheUnavailableException} if Redis does not answer.
  */
 public interface Checkpoint {
@@ -12,4 +12,7 @@ public interface Checkpoint {
 
     /** Replaces the text and returns true, unless it was written under a larger fencing token. */
     boolean write(long fencingToken, String text);
+
+    /** Whether other processes see this checkpoint and the caches beside it. False under {@code localOnly()}. */
+    boolean isShared();
 }

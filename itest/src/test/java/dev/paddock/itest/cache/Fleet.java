@@ -21,6 +21,8 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -190,6 +192,43 @@ abstract class Fleet {
             cache.get(key);
             return cache.stats().nearHits() > before;
         });
+    }
+
+    /** Waits until these callers have missed, and have gone on to wait. */
+    static void untilParked(GuardedCache<?, ?> cache, int misses, List<Thread> callers) {
+        until(() -> cache.stats().misses() == misses
+                && callers.stream().allMatch(caller -> caller.getState() == Thread.State.WAITING));
+    }
+
+    /** Reads key 1 flat out on every node, while they take turns to write it. */
+    void assertNoStaleRead(List<GuardedCache<Long, Post>> nodes, int writes) {
+        AtomicInteger written = new AtomicInteger();
+        AtomicBoolean writing = new AtomicBoolean(true);
+        List<CompletableFuture<Integer>> readers = startMany(nodes.size(), node -> () -> {
+            int stale = 0;
+            while (writing.get()) {
+                int floor = written.get();
+                stale += version(nodes.get(node), 1) < floor ? 1 : 0;
+                Thread.yield();
+            }
+            return stale;
+        });
+        try {
+            for (int i = 0; i < writes; i++) {
+                GuardedCache<Long, Post> writer = nodes.get(i % nodes.size());
+                if (i % 2 == 0) {
+                    writer.write(1L, () -> table.edit(1));
+                } else {
+                    writer.invalidate(1L, () -> table.edit(1));
+                }
+                written.set(table.rows.get(1L).version());
+                nodes.forEach(node -> assertThat(version(node, 1)).isEqualTo(written.get()));
+            }
+        } finally {
+            writing.set(false);
+        }
+        assertThat(results(readers)).containsOnly(0);
+        nodes.forEach(node -> assertThat(node.stats().nearHits()).isPositive());
     }
 
     static long misses(List<? extends GuardedCache<?, ?>> caches) {
