@@ -209,7 +209,6 @@ abstract class Fleet {
             while (writing.get()) {
                 int floor = written.get();
                 stale += version(nodes.get(node), 1) < floor ? 1 : 0;
-                Thread.yield();
             }
             return stale;
         });

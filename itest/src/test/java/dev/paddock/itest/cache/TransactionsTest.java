@@ -24,7 +24,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The seam for transaction managers. */
 class TransactionsTest extends Fleet {
+    @SuppressWarnings("ThreadLocalUsage") // One for each test.
     private final ThreadLocal<Open> current = new ThreadLocal<>();
+
     private volatile Duration ageOutside = Duration.ZERO;
     private GuardedCache<Long, Post> posts;
     private GuardedCache<Long, Post> elsewhere;

@@ -224,7 +224,8 @@ class ValuesTest extends Fleet {
 
     private static boolean isShared(GuardedCache<Long, ?> cache) {
         bringNear(cache, 1L);
-        return cache.get(1L).orElseThrow() == cache.get(1L).orElseThrow();
+        Object first = cache.get(1L).orElseThrow();
+        return first == cache.get(1L).orElseThrow();
     }
 
     @Test
