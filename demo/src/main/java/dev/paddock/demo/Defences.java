@@ -65,7 +65,7 @@ final class Defences implements AutoCloseable {
 
     /** Redraws one line on a terminal, and prints a few lines elsewhere. */
     private void show(WarmUpProgress progress) {
-        boolean terminal = System.console() != null;
+        boolean terminal = Boolean.getBoolean("paddock.terminal");
         int percent = 100 * progress.done() / progress.total();
         if (terminal ? percent != shownPercent : percent / 25 != shownPercent / 25) {
             int filled = percent * BAR_WIDTH / 100;
