@@ -36,8 +36,10 @@ public final class BinlogFollower implements AutoCloseable {
         this.address = address;
         this.changes = changes;
         String name = name(address, changes);
-        leadership = coordinator.locks().lock(coordinator.namespace() + ":" + name);
         checkpoint = coordinator.checkpoint(name);
+        // No other node can invalidate a local-only cache, so its follower competes with nobody.
+        String alone = checkpoint.isShared() ? "" : ":" + UUID.randomUUID();
+        leadership = coordinator.locks().lock(coordinator.namespace() + ":" + name + alone);
         status = new Status(address);
         thread.setDaemon(true);
     }

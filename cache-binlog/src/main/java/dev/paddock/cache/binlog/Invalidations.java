@@ -2,6 +2,7 @@ package dev.paddock.cache.binlog;
 
 import dev.paddock.cache.CacheException;
 import dev.paddock.cache.GuardedCache;
+import dev.paddock.cache.InvalidationUnconfirmedException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -16,8 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The keys to mark and the caches to clear for some changes. Applying them twice does no harm. Not thread-safe. */
 final class Invalidations {
-    private static final Duration LEAST_HOLD = Duration.ofMillis(1);
-
     private final Map<GuardedCache<?, ?>, Set<Object>> keys = new HashMap<>();
     /** Each with its cause. */
     private final Map<GuardedCache<?, ?>, String> clears = new HashMap<>();
@@ -60,26 +59,35 @@ final class Invalidations {
         return size;
     }
 
-    /** For changes that loaders can see. */
-    void applyCommitted() throws InterruptedException {
-        mark(LEAST_HOLD);
-        clearCaches();
+    /**
+     * Applies changes that loaders will see within the hold, which is zero if they see them now. A clear cannot be held,
+     * so it is repeated after the hold.
+     */
+    void apply(Duration hold) throws InterruptedException {
+        applyOnce(hold);
+        if (!clears.isEmpty() && !hold.isZero()) {
+            Thread.sleep(hold.toMillis());
+            clearCaches();
+        }
         clears.forEach(log::cleared);
     }
 
-    /** For changes that loaders will see within the hold. A clear cannot be held, so it is repeated after the hold. */
-    void apply(Duration hold) throws InterruptedException {
+    /** Like {@link #apply}, for changes that will be applied again. */
+    void applyOnce(Duration hold) throws InterruptedException {
         mark(hold);
-        if (!clears.isEmpty()) {
-            clearCaches();
-            Thread.sleep(hold.toMillis());
-            clearCaches();
-            clears.forEach(log::cleared);
-        }
+        clearCaches();
     }
 
-    private void clearCaches() {
-        clears.keySet().forEach(GuardedCache::clear);
+    private void clearCaches() throws InterruptedException {
+        for (GuardedCache<?, ?> cache : clears.keySet()) {
+            try {
+                cache.access().clear().get();
+            } catch (ExecutionException e) {
+                throw e.getCause() instanceof CacheException unconfirmed
+                        ? unconfirmed
+                        : new InvalidationUnconfirmedException("Cache '" + cache.name() + "' was not cleared", e);
+            }
+        }
     }
 
     private void mark(Duration hold) throws InterruptedException {

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * may be repeated, so a deposed leader does no harm; the fencing token keeps it from moving the checkpoint.
  *
  * <p>The server sends a transaction before queries can see it, and a loader could put the old row back in between. So
- * the server is asked first. If it sees the batch's transactions, the shortest mark will do, which keeps the cost of
- * the application's own writes to one miss. If it does not yet, the batch is marked now and again once it does. If it
- * cannot say, the mark lasts for the invalidator's hold.
+ * the server is asked first. If it sees the batch's transactions, no mark has to stand, which keeps the cost of
+ * the application's own writes to one miss. If it does not yet, the keys are marked for the invalidator's hold, and
+ * invalidated again once it does. If it cannot say, the mark is all there is.
  */
 final class Term implements AutoCloseable {
     private static final long TICK_NANOS = Duration.ofMillis(250).toNanos();
@@ -160,7 +160,7 @@ final class Term implements AutoCloseable {
         while (!isVisible(batch, database)) {
             if (!marked && System.nanoTime() - since > GRACE_NANOS) {
                 // Part of the batch may be visible already.
-                batch.invalidations.applyCommitted();
+                batch.invalidations.applyOnce(changes.hold());
                 marked = true;
             }
             if (!lease.isValid()) {
@@ -168,11 +168,7 @@ final class Term implements AutoCloseable {
             }
             Thread.sleep(marked ? 10 : 1);
         }
-        if (unknown) {
-            batch.invalidations.apply(changes.hold());
-        } else {
-            batch.invalidations.applyCommitted();
-        }
+        batch.invalidations.apply(unknown ? changes.hold() : Duration.ZERO);
     }
 
     private static boolean isVisible(Batch batch, Database database) throws IOException {

@@ -141,7 +141,13 @@ class ChangeInvalidatorTest {
         FaultProxy proxy = shop.own(RedisServer.shared().proxy());
         RebuildCoordinator node = shop.node("local:", RedisServer.shared().uri(proxy));
         ChangeInvalidator changes = ChangeInvalidator.builder()
-                .column("shop.post", "id", shop.posts(node))
+                .column(
+                        "shop.post",
+                        "id",
+                        node.cache("lenient", Long.class, String.class)
+                                .ttl(Duration.ofHours(1))
+                                .writeDuringOutage()
+                                .build())
                 .build();
         proxy.refuse();
         assertThatThrownBy(() -> changes.accept(CanalJson.parse(canalMessage("DELETE", "'data':[{'id':'7'}]"))))

@@ -210,6 +210,21 @@ class FailoverTest {
     }
 
     @Test
+    void eachNodeWithLocalCachesFollowsByItself() {
+        for (int i = 0; i < 2; i++) {
+            RebuildCoordinator node = shop.own(RebuildCoordinator.builder(shop.coordinator.locks())
+                    .localOnly()
+                    .build());
+            GuardedCache<Long, String> local = shop.posts(node);
+            BinlogFollower follower = shop.follow(DB.uri(), shop.byId(local), node);
+            warm(local, List.of(1L, 2L));
+            shop.sql("UPDATE post SET title = 'edit " + i + "' WHERE id = 1");
+            catchUp(follower);
+            assertThat(cached(local, List.of(1L, 2L))).containsExactly(2L);
+        }
+    }
+
+    @Test
     void metersShowLagAndPosition() {
         BinlogFollower follower = shop.follow();
         SimpleMeterRegistry meters = new SimpleMeterRegistry();

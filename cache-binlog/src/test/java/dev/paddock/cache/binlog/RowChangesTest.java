@@ -141,6 +141,19 @@ class RowChangesTest {
     }
 
     @Test
+    void anOwnWriteComesBackAsOneMiss() {
+        // On MySQL, the clear at the start takes one hold.
+        BinlogFollower follower = shop.follow(shop.byId(shop.posts).hold(Duration.ofSeconds(DB.isMariaDb() ? 30 : 1)));
+        shop.posts.write(1L, () -> {
+            shop.sql("UPDATE post SET title = 'edited' WHERE id = 1");
+            return "edited";
+        });
+        catchUp(follower);
+        assertThat(shop.posts.get(1L)).contains("edited");
+        assertThat(shop.cached()).containsExactly(1L);
+    }
+
+    @Test
     void aSlowLoaderCannotStoreWhatTheEventReplaced() throws Exception {
         BinlogFollower follower = shop.follow(shop.byId(shop.posts));
         CountDownLatch read = new CountDownLatch(1);
