@@ -57,7 +57,9 @@ final class Access<K, V> implements CacheAccess<K, V> {
             read.observeView();
         }
         CompletableFuture<Lookup<V>> found = read.then(read.lookUp(wants, cache.hasLoader()), () -> {
-            if (read.decode(wants).isEmpty() || !withTicket) {
+            int misses = read.decode(wants).size();
+            cache.counters.misses.add(misses);
+            if (misses == 0 || !withTicket) {
                 return completedFuture(outcome(want));
             }
             if (blocking) {
@@ -154,9 +156,9 @@ final class Access<K, V> implements CacheAccess<K, V> {
             cache.counters.loads.increment();
             cache.counters.loadNanos.add(loadNanos);
 
-            Op fill = cache.fill(want.text, want.ticket.ticket(), encoder.apply(loadNanos), want.hot);
+            Op fill = cache.changes.fill(want.text, want.ticket.ticket(), encoder.apply(loadNanos), want.hot);
             cache.counters.absentLoads.add(Entry.of(fill, 0).isAbsence() ? 1 : 0);
-            if (!cache.isStorable(fill)) {
+            if (!cache.changes.isStorable(fill)) {
                 return completedFuture(false);
             }
             if (!read.mayStore(want.ticket, loadStart)) {

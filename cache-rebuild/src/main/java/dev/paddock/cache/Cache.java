@@ -1,6 +1,5 @@
 package dev.paddock.cache;
 
-import dev.paddock.cache.OpenChange.Target;
 import dev.paddock.cache.Scopes.Place;
 import dev.paddock.cache.Want.State;
 import dev.paddock.cache.spi.CacheAccess;
@@ -20,19 +19,16 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** A cache's front: what memory can answer is answered here, and the rest goes to {@link Read} or a change. */
+/** A cache's front: what memory can answer is answered here, and the rest goes to {@link Read} or {@link Changes}. */
 final class Cache<K, V> implements GuardedCache<K, V> {
-    private static final Logger LOG = LoggerFactory.getLogger(Cache.class);
-
     final Node node;
     final Region region;
     final Counters counters;
     final Settings<K, V> settings;
     final KeyCodec<K> keys;
     final Values<V> values;
+    final Changes<K, V> changes;
     final Refresher<K, V> refresher;
     final @Nullable NearCache<V> near;
     final @Nullable FilterKeeper<K> filter;
@@ -54,6 +50,7 @@ final class Cache<K, V> implements GuardedCache<K, V> {
         this.settings = settings;
         keys = new KeyCodec<>(settings.subject(), settings.keyType, settings.keyEncoder);
         values = new Values<>(settings, node::mapper);
+        changes = new Changes<>(this, region, settings);
         refresher = new Refresher<>(this, node.threads);
         near = settings.nearEntries == 0 ? null : new NearCache<>(settings.nearEntries, keys::identityOf);
         filter = settings.filterSize == null || settings.filterKeys == null
@@ -278,22 +275,6 @@ final class Cache<K, V> implements GuardedCache<K, V> {
         }
     }
 
-    Op fill(String key, long ticket, byte[] body, boolean hot) {
-        boolean absent = new Entry(body, 0, 0, 0).isAbsence();
-        return Op.fill(key, ticket, body, settings.freshMillis(absent), settings.keepMillis(absent, hot));
-    }
-
-    boolean isStorable(Op fill) {
-        int size = fill.body().length - Entry.DATA_OFFSET;
-        if (size > settings.maxValueBytes) {
-            if (counters.oversizedValues.sum() == 0) {
-                LOG.warn("{} does not cache a value of {} bytes: see maxValueBytes", settings.subject(), size);
-            }
-            counters.oversizedValues.increment();
-        }
-        return size <= settings.maxValueBytes && fill.millis() > 0;
-    }
-
     // Changes.
 
     @Override
@@ -313,58 +294,22 @@ final class Cache<K, V> implements GuardedCache<K, V> {
 
     @Override
     public void invalidate(K key) {
-        invalidateEncoded(List.of(keys.encode(key)));
+        changes.invalidate(List.of(keys.encode(key)));
     }
 
     @Override
     public void invalidateAll(Collection<? extends K> all) {
-        invalidateEncoded(encodeAll(all));
-    }
-
-    private void invalidateEncoded(List<String> texts) {
-        node.checkOpen();
-        if (node.transactions.current() != null) {
-            List<Target> targets = Lists.map(texts, text -> new Target(settings, new Place(region, text)));
-            ChangeHandle.begin(node, targets, false, (mark, nothing) -> null).close();
-        } else if (!texts.isEmpty()) {
-            long owner = node.newId();
-            confirm(region.finish(Lists.map(texts, text -> Op.finish(text, owner)))
-                    .heard());
-        }
+        changes.invalidate(encodeAll(all));
     }
 
     @Override
     public Change<V> beginChange(K key) {
-        boolean hot = settings.isHot(Checks.notNull(key, "The key"));
-        return ChangeHandle.begin(node, List.of(target(key)), true, (mark, value) -> {
-            try {
-                Op fill = fill(mark.place.key(), mark.owner, values.encode(value, lastLoadNanos), hot);
-                return isStorable(fill) ? fill : null;
-            } catch (CacheException e) {
-                LOG.error("A committed value is only invalidated", e); // Throwing would make the commit look failed.
-                return null;
-            }
-        });
+        return changes.begin(key);
     }
 
     @Override
     public void clear() {
-        node.checkOpen();
-        TransactionScope transaction = node.scopes.current();
-        if (transaction != null) {
-            transaction.clearAtEnd(region);
-        } else {
-            confirm(region.finishClear());
-        }
-    }
-
-    private void confirm(CompletableFuture<?> change) {
-        CompletableFuture<?> awaited = settings.writeDuringOutage ? change.handle((done, retried) -> true) : change;
-        Futures.join(awaited);
-    }
-
-    Target target(K key) {
-        return new Target(settings, new Place(region, keys.encode(key)));
+        changes.clear();
     }
 
     List<String> encodeAll(Collection<? extends K> all) {
@@ -379,7 +324,7 @@ final class Cache<K, V> implements GuardedCache<K, V> {
     @Override
     public <T> T withReadLock(K key, Duration wait, Function<Optional<V>, T> work) throws InterruptedException {
         Checks.notNull(work, "The work");
-        Place place = target(key).place();
+        Place place = new Place(region, keys.encode(key));
         if (node.scopes.isLocked(place)) {
             return work.apply(get(key));
         }

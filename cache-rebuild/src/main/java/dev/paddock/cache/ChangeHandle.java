@@ -19,6 +19,7 @@ final class ChangeHandle<V> implements Change<V> {
         this.marks = marks;
         this.encoder = encoder;
         this.finish = finish;
+        marks.forEach(mark -> mark.latest = this);
     }
 
     /**
@@ -73,7 +74,7 @@ final class ChangeHandle<V> implements Change<V> {
         try {
             for (Mark mark : marks) {
                 mark.forgetValue();
-                if (value != null) {
+                if (value != null && mark.latest == this) {
                     mark.setValue(() -> encoder.apply(mark, value));
                 }
             }

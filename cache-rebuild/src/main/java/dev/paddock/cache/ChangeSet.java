@@ -24,7 +24,7 @@ public final class ChangeSet {
             throw new IllegalArgumentException(
                     "Cache " + Checks.quote(cache.name()) + " was not built by this coordinator");
         }
-        Target target = own.target(key);
+        Target target = own.changes.target(own.keys.encode(key));
         targets.put(target.place(), target);
         return this;
     }

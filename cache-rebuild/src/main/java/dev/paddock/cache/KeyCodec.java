@@ -121,7 +121,7 @@ final class KeyCodec<K> {
             return "?" + write(optional.orElse(null), depth + 1);
         }
         if (part instanceof Map<?, ?> map) {
-            return join("{", map.entrySet(), true, "}", depth);
+            return join("<", map.entrySet(), true, ">", depth);
         }
         if (part instanceof Map.Entry<?, ?> entry) {
             return write(entry.getKey(), depth + 1) + "=" + write(entry.getValue(), depth + 1);

@@ -53,6 +53,7 @@ final class Load<K, V> implements Runnable {
     // Guarded by this, so that no interrupt arrives after the loader has returned.
     private @Nullable Thread runner;
     private boolean timedOut;
+    private boolean ended;
 
     Load(Read<K, V> read, Source<K, V> source, List<Want<K, V>> wants, Runnable releaseSlot) {
         this.read = read;
@@ -114,8 +115,10 @@ final class Load<K, V> implements Runnable {
         release();
         cache.counters.loadNanos.add(nanos);
         synchronized (this) {
-            failure = timedOut ? timeout() : failure;
-            timedOut = true; // Too late for the timer.
+            if (timedOut) {
+                return;
+            }
+            ended = true;
         }
         if (failure != null) {
             cache.counters.loadFailures.increment();
@@ -137,7 +140,7 @@ final class Load<K, V> implements Runnable {
     private void timeOut() {
         boolean detached;
         synchronized (this) {
-            if (timedOut || cache.node.threads.isStopped()) {
+            if (ended || cache.node.threads.isStopped()) {
                 return;
             }
             timedOut = true;
@@ -149,12 +152,9 @@ final class Load<K, V> implements Runnable {
         if (detached) {
             release();
         }
-        result.completeExceptionally(timeout());
-    }
-
-    private TimeoutException timeout() {
-        return new TimeoutException(
-                "The loader ran for more than its loadTimeout of " + cache.settings.loadTimeout.toMillis() + " ms");
+        cache.counters.loadFailures.increment();
+        result.completeExceptionally(new TimeoutException(
+                "The loader ran for more than its loadTimeout of " + cache.settings.loadTimeout.toMillis() + " ms"));
     }
 
     private void release() {

@@ -70,6 +70,12 @@ final class LocalEntries implements EntryStore {
                         filter == null
                                 ? Kind.NO_FILTER
                                 : filter.mayContain(op.key().getBytes(UTF_8)) ? Kind.DONE : Kind.FILTERED);
+            case CLEAR -> {
+                filter = null;
+                nextFilter = null;
+                generation = ++stamps;
+                yield Answer.of(Kind.DONE);
+            }
             default -> throw new IllegalArgumentException(op.kind() + " is for Redis");
         };
     }
@@ -157,13 +163,7 @@ final class LocalEntries implements EntryStore {
 
     @Override
     public Changed clear() {
-        locked(() -> {
-            filter = null;
-            nextFilter = null;
-            generation = ++stamps;
-            return true;
-        });
-        return change(List.of(), false);
+        return change(List.of(Op.clear()), false);
     }
 
     @Override

@@ -28,6 +28,7 @@ final class Node {
     final int maxConcurrentLoads;
     final int maxRetryBacklog;
     final Transactions transactions;
+    final boolean followsTransactions;
     final Threads threads = new Threads();
     final Scopes scopes = new Scopes(this);
     final Slots slots;
@@ -51,7 +52,8 @@ final class Node {
         markLease = settings.markLease;
         maxConcurrentLoads = settings.maxConcurrentLoads;
         maxRetryBacklog = settings.maxRetryBacklog;
-        transactions = settings.transactions;
+        followsTransactions = settings.transactions != null;
+        transactions = settings.transactions != null ? settings.transactions : () -> null;
         givenMapper = settings.mapper;
         id = newId();
         slots = new Slots(maxConcurrentLoads, threads);

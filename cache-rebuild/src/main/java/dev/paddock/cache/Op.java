@@ -29,8 +29,8 @@ record Op(Kind kind, String key, long id, long format, double stamp, double mill
         HOLD,
         FINISH,
         SIFT,
-        // The rest are private to the Redis store.
         CLEAR,
+        // The rest are private to the Redis store.
         GREET,
         ANNOUNCE,
         BEAT,
@@ -80,6 +80,11 @@ record Op(Kind kind, String key, long id, long format, double stamp, double mill
     /** Asks the Bloom filter about the key. */
     static Op sift(String key) {
         return new Op(Kind.SIFT, key, NOBODY, 0, 0, 0, 0, EMPTY);
+    }
+
+    /** Replaces the generation; on Cluster, that of one hash tag. */
+    static Op clear() {
+        return of(Kind.CLEAR, "", NOBODY, 0, 0, EMPTY);
     }
 
     static Op of(Kind kind, String key, long id, double stamp, double millis, byte[] body) {

@@ -34,6 +34,9 @@ final class OpenChange {
         private volatile @Nullable Op fill;
         private volatile Supplier<@Nullable Op> encoding = () -> null;
 
+        /** The latest of a transaction's changes of this key. Only it may give the value. */
+        volatile @Nullable Object latest;
+
         private Mark(Place place, long owner) {
             this.place = place;
             this.owner = owner;

@@ -103,17 +103,29 @@ final class Read<K, V> {
 
     /** Answers every want, or leaves it failed or timed out. */
     CompletableFuture<Void> get(List<Want<K, V>> wants, Source<K, V> source) {
-        return then(lookUp(wants, source.own()), () -> {
-            List<Want<K, V>> missed = decode(wants);
-            if (missed.isEmpty()) {
-                return Futures.done();
+        boolean hasView = caller != null && cache.node.followsTransactions;
+        return lookUp(wants, source.own()).thenCompose(ignored -> {
+            if (!hasView && wants.stream().allMatch(Want::isOpen)) {
+                return miss(wants, source); // Nothing here needs the caller's thread.
             }
-            if (caller != null) {
-                observeView();
-            }
-            missed.forEach(want -> want.alone |= mayBeUncommitted());
-            return resolve(missed, source, 1);
+            return then(Futures.done(), () -> {
+                List<Want<K, V>> missed = decode(wants);
+                if (missed.isEmpty()) {
+                    return Futures.done();
+                }
+                if (hasView) {
+                    observeView();
+                    missed.forEach(want -> want.alone |= mayBeUncommitted());
+                }
+                return miss(missed, source);
+            });
         });
+    }
+
+    private CompletableFuture<Void> miss(List<Want<K, V>> wants, Source<K, V> source) {
+        CompletableFuture<Void> resolved = resolve(wants, source, 1);
+        cache.counters.misses.add(wants.size());
+        return resolved;
     }
 
     private CompletableFuture<Void> resolve(List<Want<K, V>> wants, Source<K, V> source, int pass) {
@@ -184,9 +196,7 @@ final class Read<K, V> {
 
     /** Decodes and counts what the first read found, and returns the misses. */
     List<Want<K, V>> decode(List<Want<K, V>> wants) {
-        List<Want<K, V>> missed = Lists.filter(wants, want -> want.isOpen() || !decode(want));
-        cache.counters.misses.add(missed.size());
-        return missed;
+        return Lists.filter(wants, want -> want.isOpen() || !decode(want));
     }
 
     /** Gives the want its own object. If the entry cannot be decoded, it opens the want again and returns false. */
@@ -299,6 +309,7 @@ final class Read<K, V> {
         if (result.failure() != null) {
             want.failed(result.failure());
         } else if (result.entry() != Entry.MISSING
+                && !(want.direct && result.confirmed())
                 && result.asOf() - (result.confirmed() ? start : viewStart(start)) > 0) {
             want.found(State.SHARED, result.entry(), result.confirmed());
         }

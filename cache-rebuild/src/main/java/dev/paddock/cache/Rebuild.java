@@ -180,14 +180,14 @@ final class Rebuild<K, V> {
         List<Op> fills = new ArrayList<>();
         for (int i = 0; i < wants.size(); i++) {
             Want<K, V> want = wants.get(i);
-            Op fill =
-                    cache.fill(want.text, want.ticket.ticket(), loaded.bodies().get(i), want.hot);
+            Op fill = cache.changes.fill(
+                    want.text, want.ticket.ticket(), loaded.bodies().get(i), want.hot);
             want.value = loaded.values().get(i);
             if (want.value == null) {
                 cache.counters.absentLoads.increment();
             }
             want.found(State.LOADED, Entry.of(fill, sentAt), false);
-            if (cache.isStorable(fill) && isCovered(want, loaded.startedAt())) {
+            if (cache.changes.isStorable(fill) && isCovered(want, loaded.startedAt())) {
                 if (loaded.deferTo() == null) {
                     storing.add(want);
                     fills.add(fill);

@@ -111,7 +111,10 @@ public final class RebuildCoordinator implements AutoCloseable {
         int maxConcurrentLoads = 32;
         int maxRetryBacklog = 10_000;
         ObjectMapper mapper = JsonMapper.shared();
-        Transactions transactions = () -> null;
+
+        @Nullable
+        Transactions transactions;
+
         private @Nullable Function<Node, Store> store;
 
         private Builder(LockService locks) {

@@ -87,7 +87,7 @@ final class RedisEntries implements EntryStore {
 
     @Override
     public Changed clear() {
-        Op clear = Op.of(Op.Kind.CLEAR, "", 0, 0, 0, Op.EMPTY);
+        Op clear = Op.clear();
         return thenAnnounce(
                 List.of(clear),
                 ops -> Futures.gather(

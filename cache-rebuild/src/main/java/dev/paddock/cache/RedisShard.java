@@ -17,9 +17,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The calls for one hash tag, for all caches: its circuit breaker, its server's clock, and the wire format. */
 final class RedisShard {
+    private static final Logger LOG = LoggerFactory.getLogger(RedisShard.class);
+    private static final long WARNING_PAUSE = TimeUnit.MINUTES.toNanos(1);
     private static final Script SCRIPT =
             Script.load(RedisShard.class, "prelude.lua", "filter.lua", "entry.lua", "near.lua", "batch.lua");
     private static final Answer.Kind[] ANSWERS = Answer.Kind.values();
@@ -34,6 +38,7 @@ final class RedisShard {
     private final Redis redis;
     private final byte[] wakeChannel;
     private volatile @Nullable Clock clock;
+    private volatile long quietUntil = System.nanoTime();
 
     RedisShard(Node node, Redis redis, String prefix, String wakeChannel) {
         this.node = node;
@@ -123,7 +128,7 @@ final class RedisShard {
         return args;
     }
 
-    private static Answer answer(Answer.Kind kind, byte[] data, Clock clock, long receivedAt) {
+    private Answer answer(Answer.Kind kind, byte[] data, Clock clock, long receivedAt) {
         return switch (kind) {
             case HIT -> Answer.hit(Envelope.open(data, null, clock::toLocalTime));
             case TICKET -> {
@@ -132,13 +137,18 @@ final class RedisShard {
             }
             case MARKED ->
                 Answer.marked(receivedAt + (long) (ByteBuffer.wrap(data).getDouble() * 1e6));
-            case FAILED ->
-                Answer.failed(new RedisFailure(
-                        RedisFailure.Kind.REFUSED,
-                        "Redis answered: " + new String(data, StandardCharsets.UTF_8),
-                        null));
+            case FAILED -> refusal("Redis answered: " + new String(data, StandardCharsets.UTF_8), receivedAt);
             default -> Answer.of(kind, data);
         };
+    }
+
+    /** Reads carry on without storing, so only the log would show a full server or a missing permission. */
+    private Answer refusal(String reason, long now) {
+        if (now - quietUntil > 0) {
+            quietUntil = now + WARNING_PAUSE;
+            LOG.warn("Redis refuses part of the cache's work, so misses may not be stored. {}", reason);
+        }
+        return Answer.failed(new RedisFailure(RedisFailure.Kind.REFUSED, reason, null));
     }
 
     CompletableFuture<Reply> guarded(Supplier<CompletableFuture<Reply>> call) {

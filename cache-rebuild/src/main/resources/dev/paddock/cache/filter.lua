@@ -8,19 +8,18 @@
 local FILTER_HEADER, FILTER_HEADER_BYTES = '>Bc8c8dB', 32
 local BUILD_LIFE = 6 * 3600 * 1000
 
-local filters = {}
-
 local function filter(name)
   if filters[name] == nil then
-    filters[name] = false
+    local found = false
     local header = redis.pcall('GETRANGE', name, 0, FILTER_HEADER_BYTES - 1)
     if type(header) == 'string' and #header == FILTER_HEADER_BYTES then
       local version, made_in, build, bits, hashes = struct.unpack(FILTER_HEADER, header)
       if version == VERSION and made_in == generation()
           and redis.call('STRLEN', name) == FILTER_HEADER_BYTES + bits / 8 then
-        filters[name] = {build = build, bits = bits, hashes = hashes}
+        found = {build = build, bits = bits, hashes = hashes}
       end
     end
+    filters[name] = found
   end
   return filters[name]
 end

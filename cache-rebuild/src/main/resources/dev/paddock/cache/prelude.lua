@@ -18,11 +18,13 @@ local now = time[1] * 1000 + time[2] / 1000
 -- Each takes the operation's key, its record and its body, and returns an answer with optional data.
 local operations = {}
 
+-- The generation, and the headers of its filters, once they have been read.
 local current
+local filters = {}
 
 local function new_generation()
   redis.call('SET', GENERATION, string.char(VERSION) .. fresh_id .. server)
-  current = fresh_id
+  current, filters = fresh_id, {}
 end
 
 -- A generation that is missing, or was made under another primary, may have missed invalidations.

@@ -162,6 +162,14 @@ class EntryStoreContractTest {
                 .containsExactly(Answer.Kind.DONE, Answer.Kind.DONE, Answer.Kind.FILTERED);
     }
 
+    @Test
+    void aClearOpensTheFilterForTheRestOfItsBatch() {
+        store.beginFilter(FilterSize.of(10, 0.01)).finish();
+        assertThat(store.apply(List.of(Op.sift("k"), Op.clear(), Op.sift("k"))).join())
+                .extracting(Answer::kind)
+                .containsExactly(Answer.Kind.FILTERED, Answer.Kind.DONE, Answer.Kind.NO_FILTER);
+    }
+
     /** Loaders and writers take random turns at one row, whose versions count up. */
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})

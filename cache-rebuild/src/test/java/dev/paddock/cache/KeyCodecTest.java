@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -69,7 +70,7 @@ class KeyCodecTest {
                         "[1,2]",
                         "[\"a\"\"b\",null,?null]",
                         "{\"a\",\"b\"}",
-                        "{\"k\"=1}",
+                        "<\"k\"=1>",
                         "(dev.paddock.cache.KeyCodecTest$Pair:1,\"x\")");
     }
 
@@ -91,6 +92,8 @@ class KeyCodecTest {
                                 Arrays.asList((Object) null),
                                 List.of("null"),
                                 new Pair(1, 2),
+                                Set.of(),
+                                Map.of(),
                                 new Other(1, 2))
                         .map(any::encode))
                 .doesNotHaveDuplicates();

@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -85,6 +84,7 @@ class ClusterTest extends Fleet {
                 .limit(2)
                 .toList();
         table.edit(1);
+        nodes.forEach(node -> bringNear(node, 1L));
         assertNoStaleRead(nodes, 100);
 
         cluster.primaries().forEach(primary -> primary.command("CONFIG", "RESETSTAT"));
@@ -116,12 +116,8 @@ class ClusterTest extends Fleet {
         until(() -> writer.getIfPresent(stored).isPresent());
 
         writer.invalidate(stored, () -> table.edit(stored));
-        List<Thread> callers = new CopyOnWriteArrayList<>();
-        CompletableFuture<Integer> later = start(() -> {
-            callers.add(Thread.currentThread());
-            return version(reader, stored);
-        });
-        untilParked(reader, 3, callers);
+        CompletableFuture<Integer> later = start(() -> version(reader, stored));
+        until(() -> reader.stats().misses() == 3);
         assertThat(page).isNotDone();
         slow.command("CLIENT", "UNPAUSE");
 

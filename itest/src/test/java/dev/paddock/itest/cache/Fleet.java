@@ -194,12 +194,6 @@ abstract class Fleet {
         });
     }
 
-    /** Waits until these callers have missed, and have gone on to wait. */
-    static void untilParked(GuardedCache<?, ?> cache, int misses, List<Thread> callers) {
-        until(() -> cache.stats().misses() == misses
-                && callers.stream().allMatch(caller -> caller.getState() == Thread.State.WAITING));
-    }
-
     /** Reads key 1 flat out on every node, while they take turns to write it. */
     void assertNoStaleRead(List<GuardedCache<Long, Post>> nodes, int writes) {
         AtomicInteger written = new AtomicInteger();

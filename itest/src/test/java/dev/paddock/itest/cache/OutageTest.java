@@ -24,13 +24,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Either store stops answering, and comes back. */
 class OutageTest extends Fleet {
     @BeforeEach
-    void useTheDefaultTimeout() {
-        storeTimeout = Duration.ofSeconds(1);
+    void insert() {
         table.edit(1);
     }
 
     @Test
     void threeHundredReadersOfASilentRedisAreAnsweredWithinFourSecondsUnderTheCap() {
+        storeTimeout = Duration.ofSeconds(1); // The default.
+
         redis = closing(RedisServer.start());
         RebuildCoordinator node =
                 closing(builder(redis.uri()).redis(redis.uri()).build());
@@ -85,7 +86,7 @@ class OutageTest extends Fleet {
     @ParameterizedTest
     @EnumSource(names = {"REDIS", "ZOOKEEPER"})
     void withTheLockStoreSilentReadsAndWritesGoOnUnlessStrict(Backend locks) {
-        storeTimeout = PATIENCE;
+
         ZooKeeperServer zooKeeper = ZooKeeperServer.shared();
         FaultProxy link = closing(locks == Backend.REDIS ? redis.proxy() : zooKeeper.proxy());
         String lockUri = locks == Backend.REDIS ? redis.uri(link) : zooKeeper.uri(link) + "/cache-tests";
@@ -119,7 +120,7 @@ class OutageTest extends Fleet {
                 .hasMessageContaining("has not run");
 
         assertThat(table.rows.get(1L).version()).isZero();
-        storeTimeout = PATIENCE;
+
         settings(node()).strictLocking().lockWait(PATIENCE).build(table::find).write(1L, () -> table.edit(1));
     }
 
@@ -149,7 +150,7 @@ class OutageTest extends Fleet {
         FaultProxy link = proxy();
         GuardedCache<Long, Post> posts = posts(closing(
                 builder(lockUri()).maxRetryBacklog(5).redis(redis.uri(link)).build()));
-        storeTimeout = PATIENCE;
+
         GuardedCache<Long, Post> elsewhere = posts();
         List<Long> ids = table.insert(10, 30);
         elsewhere.getAll(ids);
@@ -188,7 +189,7 @@ class OutageTest extends Fleet {
 
     @Test
     void aFullRedisStillServesHitsAndTakesInvalidations() {
-        storeTimeout = PATIENCE;
+
         redis = closing(RedisServer.start());
         GuardedCache<Long, Post> posts = posts();
         table.edit(2);
@@ -204,7 +205,7 @@ class OutageTest extends Fleet {
 
     @Test
     void flushedScriptsAndFlushedDataGoUnnoticed() {
-        storeTimeout = PATIENCE;
+
         redis = closing(RedisServer.start());
         GuardedCache<Long, Post> posts = settings(node()).nearCache(10).build(table::find);
         bringNear(posts, 1L);

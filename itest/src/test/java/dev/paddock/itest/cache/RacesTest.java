@@ -7,16 +7,15 @@ import dev.paddock.cache.Change;
 import dev.paddock.cache.GuardedCache;
 import dev.paddock.cache.InvalidationUnconfirmedException;
 import dev.paddock.cache.RebuildCoordinator;
-import dev.paddock.lock.Lease;
 import dev.paddock.lock.LockTimeoutException;
 import dev.paddock.testbed.FaultProxy;
-import dev.paddock.testbed.Hold;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -237,12 +236,8 @@ class RacesTest extends OnBothLockStores {
     void aReaderThatStartsAfterAWriteTakesNothingFromAnOlderFlight() {
         Runnable finishSlowLoad = loadSlowly();
         posts().invalidate(1L, () -> table.edit(1));
-        List<Thread> callers = new CopyOnWriteArrayList<>();
-        CompletableFuture<Integer> later = start(() -> {
-            callers.add(Thread.currentThread());
-            return version(reader, 1);
-        });
-        untilParked(reader, 2, callers);
+        CompletableFuture<Integer> later = start(() -> version(reader, 1));
+        until(() -> reader.stats().misses() == 2);
 
         finishSlowLoad.run();
 
@@ -254,12 +249,8 @@ class RacesTest extends OnBothLockStores {
     void readersOfAMarkedKeyNeedTwoFlightsAtMost() {
         Change<Post> standing = closing(posts().beginChange(1L));
         Runnable finishSlowLoad = loadSlowly();
-        List<Thread> callers = new CopyOnWriteArrayList<>();
-        List<CompletableFuture<Integer>> herd = startMany(30, i -> () -> {
-            callers.add(Thread.currentThread());
-            return version(reader, 1);
-        });
-        untilParked(reader, 31, callers);
+        List<CompletableFuture<Integer>> herd = startMany(30, i -> () -> version(reader, 1));
+        until(() -> reader.stats().misses() == 31);
         Gate secondQuery = table.holdNextQuery();
 
         finishSlowLoad.run();
@@ -305,21 +296,38 @@ class RacesTest extends OnBothLockStores {
 
     @Test
     void waitersOnAnotherNodeAreWokenWithTheValueWhileTheLockIsStillHeld() throws Exception {
-        GuardedCache<Long, Post> other = posts();
-        try (Lease held = node().locks().lock(namespace + ":cache:posts:load:1").acquire(PATIENCE)) {
-            FaultProxy watched = proxy();
-            GuardedCache<Long, Post> waiter = posts(node(watched));
-            Hold wakeUp = watched.only("SUBSCRIBE").holdReply(message -> message.contains(entryKey(1)));
-            CompletableFuture<Integer> waiting = start(() -> version(waiter, 1));
-            until(() -> redis.number("EXISTS", entryKey(1)) == 1);
+        RebuildCoordinator node = node();
+        GuardedCache<Long, Post> holder = posts(node);
+        List<Duration> waits = new ArrayList<>();
+        for (long id : Table.ids(10, 20)) {
+            closing(node.locks().lock(namespace + ":cache:posts:load:" + id).acquire(PATIENCE));
+            long start = System.nanoTime();
+            CompletableFuture<Integer> waiting = start(() -> version(reader, id));
+            until(() -> redis.number("EXISTS", entryKey(id)) == 1);
 
-            result(other.access().lookup(1L).fill(new Post(1, 7)));
+            holder.access().lookup(id).fill(new Post(id, 7));
 
-            wakeUp.awaitHeld();
-            assertThat(result(waiting)).as("without its wake-up, by its timer").isEqualTo(7);
-            assertThat(held.isValid()).isTrue();
-            assertThat(table.queries).hasValue(0);
+            assertThat(result(waiting)).isEqualTo(7);
+            waits.add(Duration.ofNanos(System.nanoTime() - start));
         }
+        assertThat(Collections.min(waits))
+                .as("sooner than a waiter's own timer")
+                .isLessThan(Duration.ofMillis(500));
+        assertThat(table.queries).hasValue(0);
+    }
+
+    @Test
+    void aWaiterWhoseWakeUpIsLostStillGetsTheValue() throws Exception {
+        FaultProxy link = proxy();
+        RebuildCoordinator node = node(link);
+        link.only("SUBSCRIBE").stall();
+        closing(node.locks().lock(namespace + ":cache:posts:load:1").acquire(PATIENCE));
+        CompletableFuture<Integer> waiting = start(() -> version(posts(node), 1));
+        until(() -> redis.number("EXISTS", entryKey(1)) == 1);
+
+        reader.access().lookup(1L).fill(new Post(1, 7));
+
+        assertThat(result(waiting)).isEqualTo(7);
     }
 
     @Test

@@ -61,12 +61,8 @@ class StampedeTest extends OnEveryBackend {
         GuardedCache<Long, Post> posts = posts();
         table.failure = new IllegalStateException("down");
         Gate query = table.holdNextQuery();
-        List<Thread> callers = new CopyOnWriteArrayList<>();
-        List<CompletableFuture<Optional<Post>>> herd = startMany(20, i -> () -> {
-            callers.add(Thread.currentThread());
-            return posts.get(1L);
-        });
-        untilParked(posts, 20, callers);
+        List<CompletableFuture<Optional<Post>>> herd = startMany(20, i -> () -> posts.get(1L));
+        until(() -> posts.stats().misses() == 20);
 
         query.open();
 
@@ -172,7 +168,7 @@ class StampedeTest extends OnEveryBackend {
             callers.add(Thread.currentThread());
             return version(posts, 2);
         });
-        untilParked(posts, 2, callers);
+        until(() -> posts.stats().misses() == 2);
 
         callers.get(0).interrupt();
         assertThatThrownBy(() -> result(second)).hasRootCauseInstanceOf(InterruptedException.class);
@@ -221,12 +217,8 @@ class StampedeTest extends OnEveryBackend {
             return posts.get(2L).orElseThrow();
         }));
         outer.awaitReached();
-        List<Thread> callers = new CopyOnWriteArrayList<>();
-        CompletableFuture<Integer> slotless = start(() -> {
-            callers.add(Thread.currentThread());
-            return version(posts, 2);
-        });
-        untilParked(posts, 2, callers);
+        CompletableFuture<Integer> slotless = start(() -> version(posts, 2));
+        until(() -> posts.stats().misses() == 2);
 
         outer.open();
 

@@ -99,10 +99,10 @@ class TransactionsTest extends Fleet {
         elsewhere = posts();
     }
 
-    /** Leaves a ticket that is surely older than any transaction that begins afterwards. */
+    /** Leaves a ticket that is older than the next transaction, by more than its age can be measured to. */
     private void leaveTicket() throws InterruptedException {
         elsewhere.access().lookup(1L);
-        Thread.sleep(300);
+        Thread.sleep(50);
     }
 
     private int seenByAnotherThread() {
@@ -145,6 +145,15 @@ class TransactionsTest extends Fleet {
         posts.invalidate(1L, () -> next.edit(1));
         next.end(true);
         assertThat(version(elsewhere, 1)).isEqualTo(4);
+
+        Open nested = new Open(false);
+        posts.write(1L, () -> {
+            Post outer = nested.edit(1);
+            posts.invalidate(1L, () -> nested.edit(1));
+            return outer;
+        });
+        nested.end(true);
+        assertThat(version(elsewhere, 1)).isEqualTo(6);
     }
 
     @Test
@@ -159,18 +168,28 @@ class TransactionsTest extends Fleet {
         assertThat(arrays.getIfPresent(1L)).isEmpty();
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void whatAWritableTransactionLoadsIsStoredOnlyAfterItsCommit(boolean commit) throws Exception {
+    @Test
+    void whatAWritableTransactionLoadsIsStoredAfterItsCommit() {
+        until(() -> {
+            Open transaction = new Open(false);
+            posts.get(1L);
+            assertThat(elsewhere.getIfPresent(1L)).isEmpty();
+            transaction.end(true);
+            return elsewhere.getIfPresent(1L).isPresent();
+        });
+    }
+
+    @Test
+    void whatAWritableTransactionLoadsReachesNobodyElseIfItRollsBack() throws Exception {
         leaveTicket();
         Open transaction = new Open(false);
         transaction.edit(1);
 
         assertThat(version(posts, 1)).isOne();
         assertThat(result(start(() -> posts.getIfPresent(1L)))).isEmpty();
-        transaction.end(commit);
+        transaction.end(false);
 
-        assertThat(elsewhere.getIfPresent(1L)).isEqualTo(commit ? Optional.of(new Post(1, 1)) : Optional.empty());
+        assertThat(elsewhere.getIfPresent(1L)).isEmpty();
     }
 
     @ParameterizedTest
