@@ -61,11 +61,14 @@ final class Immutables {
         return Lists.filter(fields, field -> !Modifier.isStatic(field.getModifiers()));
     }
 
-    private static boolean isImmutable(@Nullable Object value, int depth) {
-        if (value == null
-                || SCALARS.contains(value.getClass())
+    static boolean isScalar(Object value) {
+        return SCALARS.contains(value.getClass())
                 || value instanceof Enum<?>
-                || value.getClass().getPackageName().equals("java.time")) {
+                || value.getClass().getPackageName().equals("java.time");
+    }
+
+    private static boolean isImmutable(@Nullable Object value, int depth) {
+        if (value == null || isScalar(value)) {
             return true;
         }
         if (depth > MAX_DEPTH) {

@@ -1,7 +1,9 @@
 package dev.paddock.cache;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -10,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.AnnotationIntrospector;
 import tools.jackson.databind.BeanProperty;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
@@ -17,7 +21,11 @@ import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.SerializationFeature;
 import tools.jackson.databind.cfg.DateTimeFeature;
+import tools.jackson.databind.cfg.EnumFeature;
 import tools.jackson.databind.cfg.MapperBuilder;
+import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.introspect.Annotated;
+import tools.jackson.databind.introspect.AnnotationIntrospectorPair;
 import tools.jackson.databind.jsonFormatVisitors.JsonFormatVisitorWrapper;
 import tools.jackson.databind.jsonFormatVisitors.JsonObjectFormatVisitor;
 import tools.jackson.databind.module.SimpleModule;
@@ -37,6 +45,9 @@ final class Json {
                 .disable(DateTimeFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
                 .disable(DateTimeFeature.WRITE_DATES_WITH_CONTEXT_TIME_ZONE)
                 .disable(DateTimeFeature.WRITE_DATES_AS_TIMESTAMPS)
+                .disable(EnumFeature.WRITE_ENUMS_USING_TO_STRING, EnumFeature.READ_ENUMS_USING_TO_STRING)
+                .disable(EnumFeature.WRITE_ENUMS_USING_INDEX, EnumFeature.WRITE_ENUM_KEYS_USING_INDEX)
+                .annotationIntrospector(new WithoutPresentation(builder.annotationIntrospector()))
                 .enable(DateTimeFeature.WRITE_DATES_WITH_ZONE_ID)
                 .enable(MapperFeature.ALLOW_FINAL_FIELDS_AS_MUTATORS)
                 .defaultDateFormat(tools.jackson.databind.util.StdDateFormat.instance)
@@ -48,6 +59,31 @@ final class Json {
             builder.setDefaultTyping(new TypeTags());
         }
         return builder.build();
+    }
+
+    /** Passes over the annotations that round a date, omit a null or an empty value, or keep a property from being read. */
+    private static final class WithoutPresentation extends AnnotationIntrospectorPair {
+        private static final long serialVersionUID = 1L;
+
+        WithoutPresentation(AnnotationIntrospector given) {
+            super(given, AnnotationIntrospector.nopInstance());
+        }
+
+        @Override
+        public JsonFormat.@Nullable Value findFormat(MapperConfig<?> config, Annotated annotated) {
+            return null;
+        }
+
+        @Override
+        public JsonInclude.Value findPropertyInclusion(MapperConfig<?> config, Annotated annotated) {
+            return JsonInclude.Value.empty();
+        }
+
+        @Override
+        public JsonProperty.@Nullable Access findPropertyAccess(MapperConfig<?> config, Annotated annotated) {
+            JsonProperty.Access access = super.findPropertyAccess(config, annotated);
+            return access == JsonProperty.Access.READ_ONLY ? JsonProperty.Access.AUTO : access;
+        }
     }
 
     /** The names and types of every property that values of this type can have, at any depth. */

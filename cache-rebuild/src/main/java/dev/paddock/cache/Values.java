@@ -1,13 +1,7 @@
 package dev.paddock.cache;
 
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.Collection;
-import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JavaType;
@@ -24,7 +18,6 @@ final class Values<V> {
     private final Encoder<V> encoder;
     private final Decoder<V> decoder;
     private final boolean ownCodec;
-    private final Set<Class<?>> proven = ConcurrentHashMap.newKeySet();
 
     Values(Settings<?, V> settings, Supplier<ObjectMapper> mappers) {
         subject = settings.subject();
@@ -49,19 +42,15 @@ final class Values<V> {
         return ByteBuffer.wrap(Digests.sha256(layout)).getLong();
     }
 
-    /**
-     * The body of an entry; null is an absence. The first value of each class is also decoded again, so that a class
-     * that cannot make the round trip fails at once, rather than missing for ever.
-     */
+    /** The body of an entry; null is an absence. JSON is decoded again, so that nothing is cached that would differ. */
     byte[] encode(@Nullable V value, long loadNanos) {
         if (value == null) {
             return Entry.body(format, loadNanos, true, Op.EMPTY);
         }
         try {
             byte[] data = encoder.encode(value);
-            if (!proven.contains(value.getClass())) {
-                checkNothingLost(value, decode(data, 0));
-                proven.add(value.getClass());
+            if (!ownCodec) {
+                RoundTrip.check(value, decode(data, 0));
             }
             return Entry.body(format, loadNanos, false, data);
         } catch (Exception e) {
@@ -69,21 +58,6 @@ final class Values<V> {
                     subject + " cannot cache a " + value.getClass().getName() + ". Declare its exact type, make it a"
                             + " record or annotate it for Jackson, or call codec(...). " + e.getMessage(),
                     e);
-        }
-    }
-
-    /** A proxy may come back as its superclass, but a subclass with fields of its own may not. */
-    private void checkNothingLost(V value, V back) {
-        if (ownCodec || value instanceof Collection<?> || value instanceof Map<?, ?>) {
-            return;
-        }
-        for (Field field : Immutables.instanceFields(value.getClass())) {
-            boolean data = !Modifier.isTransient(field.getModifiers())
-                    && !field.getName().contains("$");
-            if (data && !field.getDeclaringClass().isInstance(back)) {
-                throw new IllegalArgumentException(
-                        "It would come back as a " + back.getClass().getName() + ", without " + field.getName());
-            }
         }
     }
 
