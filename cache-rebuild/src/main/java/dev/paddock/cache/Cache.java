@@ -57,7 +57,9 @@ final class Cache<K, V> implements GuardedCache<K, V> {
                 ? null
                 : new FilterKeeper<>(this, settings.filterSize, settings.filterKeys);
         single = settings.loader == null ? null : Source.of(settings.loader, true);
-        batch = settings.batchLoader == null ? null : Source.ofBatch(settings.batchLoader, settings.maxBatchSize, true);
+        batch = settings.batchLoader == null
+                ? null
+                : Source.ofBatch(settings.batchLoader, keys, settings.maxBatchSize, true);
     }
 
     void start() {
@@ -139,7 +141,7 @@ final class Cache<K, V> implements GuardedCache<K, V> {
 
     @Override
     public Map<K, V> getAll(Collection<? extends K> all, BatchLoader<K, V> loader) {
-        return getAllFrom(all, Source.ofBatch(loader, settings.maxBatchSize, false));
+        return getAllFrom(all, Source.ofBatch(loader, keys, settings.maxBatchSize, false));
     }
 
     private Map<K, V> getAllFrom(Collection<? extends K> all, Source<K, V> source) {

@@ -8,10 +8,10 @@ import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Date;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -73,6 +73,16 @@ final class KeyCodec<K> {
         } catch (IllegalArgumentException ofAnotherType) {
             return null;
         }
+    }
+
+    /** Finds a key in a loader's map also where {@code equals} would not: another array, or 12.50 for 12.5. */
+    <V> Function<K, @Nullable V> lookUpIn(Map<K, V> found) {
+        if (ownIdentity) {
+            return found::get;
+        }
+        Map<String, V> byText = new HashMap<>();
+        found.forEach((key, value) -> byText.put(encode(key), value));
+        return key -> byText.getOrDefault(encode(key), found.get(key));
     }
 
     String encode(K key) {
@@ -154,8 +164,8 @@ final class KeyCodec<K> {
         if (part instanceof Class<?> named) {
             return named.getName();
         }
-        if (part.getClass() == Date.class) {
-            return Instant.ofEpochMilli(((Date) part).getTime()).toString();
+        if (part.getClass() == Date.class || part.getClass().getName().equals("java.sql.Timestamp")) {
+            return ((Date) part).toInstant().toString();
         }
         boolean specified = part instanceof CharSequence
                 || part instanceof Character

@@ -30,11 +30,11 @@ record Source<K, V>(Call<K, V> call, int maxKeys, boolean async, boolean own) {
                 own);
     }
 
-    static <K, V> Source<K, V> ofBatch(BatchLoader<K, V> loader, int maxKeys, boolean own) {
+    static <K, V> Source<K, V> ofBatch(BatchLoader<K, V> loader, KeyCodec<K> codec, int maxKeys, boolean own) {
         Checks.notNull(loader, "The batch loader");
         Call<K, V> call = keys -> {
             Map<K, V> found = Checks.notNull(loader.loadAll(new LinkedHashSet<>(keys)), "A batch loader's map");
-            return completedFuture(Lists.<K, @Nullable V>map(keys, found::get));
+            return completedFuture(Lists.<K, @Nullable V>map(keys, codec.lookUpIn(found)));
         };
         return new Source<>(call, maxKeys, false, own);
     }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.sql.Timestamp;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -160,5 +162,12 @@ class KeyCodecTest {
                 "4096 bytes",
                 Collections.nCopies(Integer.MAX_VALUE, 1));
         refused.forEach((why, key) -> assertThatThrownBy(() -> any.encode(key)).hasMessageContaining(why));
+    }
+
+    @Test
+    void aTimestampIsItsInstantInEveryTimeZone() {
+        KeyCodec<Timestamp> codec = new KeyCodec<>("Cache", Timestamp.class, null);
+        assertThat(codec.encode(Timestamp.from(Instant.ofEpochSecond(0, 1))))
+                .isEqualTo("\"1970-01-01T00:00:00.000000001Z\"");
     }
 }
