@@ -78,6 +78,9 @@ final class OpenChange {
     private final boolean duringOutage;
     private final @Nullable Lease lease;
 
+    /** A mark that was not confirmed may arrive after the commit and a later write, so its ticket proves nothing. */
+    private final boolean confirmed;
+
     // Guarded by this, so that no renewal is sent after the finish.
     private boolean finished;
     private @Nullable Future<?> renewal;
@@ -90,7 +93,7 @@ final class OpenChange {
         this.strict = targets.stream().anyMatch(target -> target.settings.strictLocking);
         this.duringOutage = targets.stream().allMatch(target -> target.settings.writeDuringOutage);
         this.lease = ordered || strict ? lock(targets) : null;
-        place(targets.get(0).settings.subject());
+        this.confirmed = place(targets.get(0).settings.subject());
         synchronized (this) {
             renewal = node.threads.every(node.markLease.dividedBy(RENEWALS_PER_LEASE), this::renew);
         }
@@ -112,12 +115,13 @@ final class OpenChange {
         }
     }
 
-    private void place(String subject) {
+    private boolean place(String subject) {
         List<CompletableFuture<?>> placed = new ArrayList<>();
         byRegion(mark -> Op.mark(mark.place.key(), mark.owner, node.markLease.toMillis()))
                 .forEach((region, ops) -> placed.add(region.change(ops, false).heard()));
         try {
             Futures.join(Futures.all(placed));
+            return true;
         } catch (RuntimeException e) {
             if (!duringOutage) {
                 // If this is lost too, the marks end by their deadline.
@@ -128,6 +132,7 @@ final class OpenChange {
                                 + " writeDuringOutage(). " + e.getMessage(),
                         e);
             }
+            return false;
         }
     }
 
@@ -145,6 +150,9 @@ final class OpenChange {
             if (renewal != null) {
                 renewal.cancel(false);
             }
+        }
+        if (!confirmed) {
+            marks.forEach(Mark::forgetValue);
         }
         List<CompletableFuture<?>> applied = new ArrayList<>();
         List<CompletableFuture<?>> awaited = new ArrayList<>();

@@ -9,6 +9,7 @@ import dev.paddock.cache.InvalidationUnconfirmedException;
 import dev.paddock.cache.RebuildCoordinator;
 import dev.paddock.lock.LockUnavailableException;
 import dev.paddock.testbed.FaultProxy;
+import dev.paddock.testbed.Hold;
 import dev.paddock.testbed.RedisServer;
 import dev.paddock.testbed.ZooKeeperServer;
 import java.time.Duration;
@@ -218,5 +219,27 @@ class OutageTest extends Fleet {
 
         bringNear(posts, 1L);
         assertThat(version(posts, 1)).isOne();
+    }
+
+    @Test
+    void aMarkThatArrivesAfterItsTimeoutGivesNoRightToStore() {
+        storeTimeout = Duration.ofSeconds(1);
+        FaultProxy link = proxy();
+        RebuildCoordinator node = node(link);
+        GuardedCache<Long, Post> posts = settings(node).writeDuringOutage().build(table::find);
+        GuardedCache<Long, Post> elsewhere =
+                settings(node()).lockWait(Duration.ZERO).build(table::find);
+        Hold mark = link.holdRequest(request -> request.contains("MARK\0"));
+
+        posts.write(1L, () -> {
+            Post first = table.edit(1);
+            elsewhere.write(1L, () -> table.edit(1));
+            mark.release();
+            until(() -> elsewhere.getIfPresent(1L).isEmpty());
+            until(() -> node.health().isHealthy() && !posts.access().peek(2L).isHit());
+            return first;
+        });
+
+        assertThat(version(elsewhere, 1)).isEqualTo(table.rows.get(1L).version());
     }
 }
