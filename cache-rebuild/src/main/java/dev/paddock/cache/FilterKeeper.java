@@ -1,5 +1,6 @@
 package dev.paddock.cache;
 
+import dev.paddock.cache.spi.Transaction;
 import dev.paddock.lock.DistributedLock;
 import dev.paddock.lock.Lease;
 import java.time.Duration;
@@ -67,6 +68,11 @@ final class FilterKeeper<K> {
     }
 
     void rebuild() throws InterruptedException {
+        Transaction transaction = cache.node.transactions.current();
+        if (transaction != null && !transaction.viewAge().isZero()) {
+            throw new IllegalStateException(cache.settings.subject() + " would miss rows that are newer than this"
+                    + " transaction's view: call rebuildFilter() outside the transaction");
+        }
         Lease lease = lock().acquire(LONGEST_BUILD);
         try {
             build();

@@ -88,7 +88,7 @@ public interface GuardedCache<K, V> {
     /**
      * Builds the Bloom filter anew from its key source, while the old one goes on serving. Deleted keys leave it.
      *
-     * @throws IllegalStateException if the cache has no Bloom filter
+     * @throws IllegalStateException if the cache has no Bloom filter, or the caller is in a transaction with an old view
      */
     void rebuildFilter() throws InterruptedException;
 

@@ -305,12 +305,20 @@ final class Read<K, V> {
         });
     }
 
+    /** A read with an old view also takes what is newer than that view, unless it may itself have changed the key. */
     private void share(Want<K, V> want, Flight.Result result) {
         if (result.failure() != null) {
             want.failed(result.failure());
-        } else if (result.entry() != Entry.MISSING
-                && !(want.direct && result.confirmed())
-                && result.asOf() - (result.confirmed() ? start : viewStart(start)) > 0) {
+            return;
+        }
+        long asOf = result.asOf();
+        boolean recent = asOf - (result.confirmed() ? start : viewStart(start)) > 0;
+        if (result.entry() == Entry.MISSING || (want.direct && result.confirmed()) || !recent) {
+            return;
+        }
+        if (asOf - start <= 0 && cache.region.mayHaveChanged(want.text, asOf)) {
+            want.alone = true; // The next flight's view may be as old, and its waiters would load one by one.
+        } else {
             want.found(State.SHARED, result.entry(), result.confirmed());
         }
     }

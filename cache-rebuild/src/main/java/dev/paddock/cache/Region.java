@@ -5,11 +5,15 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.stream.IntStream;
 
 /** What this process has for one cache name, whatever the key and value types of the caches built under it. */
 final class Region {
     /** Longer lock names are hashed. Three bytes for each character still fit the lock service's limit. */
     private static final int PLAIN_LOCK_NAME = 250;
+
+    private static final int STRIPES = 1024;
 
     final Node node;
     final String name;
@@ -25,6 +29,11 @@ final class Region {
     final Slots asyncShare;
 
     private final String lockPrefix;
+
+    private final long born = System.nanoTime();
+
+    /** How long after {@link #born} this process last changed a key of each stripe. */
+    private final AtomicLongArray changedAt = new AtomicLongArray(STRIPES);
 
     Region(Node node, String name) {
         this.node = node;
@@ -61,8 +70,28 @@ final class Region {
 
     /** Evicts once the store has answered, so that no reply from before the change can be kept. */
     private EntryStore.Changed alsoHere(EntryStore.Changed changed, List<String> keys) {
-        CompletableFuture<List<Answer>> applied = changed.applied().whenComplete((answers, failure) -> evict(keys));
+        CompletableFuture<List<Answer>> applied = changed.applied().whenComplete((answers, failure) -> {
+            noteChange(keys);
+            evict(keys);
+        });
         return new EntryStore.Changed(applied, applied.thenCompose(answers -> changed.heard()));
+    }
+
+    private void noteChange(List<String> keys) {
+        long now = System.nanoTime() - born;
+        IntStream stripes =
+                keys.isEmpty() ? IntStream.range(0, STRIPES) : keys.stream().mapToInt(Region::stripe);
+        stripes.forEach(stripe -> changedAt.accumulateAndGet(stripe, now, Math::max));
+    }
+
+    /** False only if this process has not changed the key since that time. */
+    boolean mayHaveChanged(String key, long since) {
+        long last = changedAt.get(stripe(key));
+        return last > 0 && last >= since - born;
+    }
+
+    private static int stripe(String key) {
+        return key.hashCode() & (STRIPES - 1);
     }
 
     /** Drops these keys from this process's near caches, or everything if there are none. */

@@ -1,6 +1,7 @@
 package dev.paddock.itest.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.paddock.cache.GuardedCache;
 import dev.paddock.cache.RebuildCoordinator;
@@ -309,5 +310,37 @@ class TransactionsTest extends Fleet {
         elsewhere.invalidate(1L, () -> table.edit(1));
         assertThat(result(late.fill(new Post(1, 0)))).isFalse();
         assertThat(version(posts, 1)).isOne();
+    }
+
+    @Test
+    void aCallerWithAnOldViewTakesNothingFromAFlightOlderThanItsOwnChange() {
+        Gate query = table.holdNextQuery();
+        CompletableFuture<Integer> early = start(() -> version(posts, 1));
+        query.awaitReached();
+        ageOutside = Duration.ofDays(365);
+        posts.invalidate(1L, () -> table.edit(1));
+        CompletableFuture<Integer> late = start(() -> version(posts, 1));
+        until(() -> posts.stats().misses() == 2);
+
+        query.open();
+
+        assertThat(result(early)).isZero();
+        assertThat(result(late)).isOne();
+    }
+
+    @Test
+    void aFilterIsNotBuiltFromASnapshotThatLacksARow() throws InterruptedException {
+        GuardedCache<Long, Post> filtered = settings(node(this::following))
+                .bloomFilter(
+                        100, 1e-6, () -> (current.get() == null ? table.rows : current.get().view).keySet().stream())
+                .build(this::find);
+        Open transaction = new Open(true);
+        elsewhere.invalidate(2L, () -> table.edit(2));
+
+        assertThatThrownBy(filtered::rebuildFilter).hasMessageContaining("outside the transaction");
+
+        transaction.end(true);
+        filtered.rebuildFilter();
+        assertThat(filtered.get(2L)).isPresent();
     }
 }
