@@ -92,7 +92,8 @@ final class Refresher<K, V> {
         for (List<Want<K, V>> chunk : Lists.chunks(wants, source.maxKeys())) {
             Read<K, V> read = new Read<>(cache, true);
             read.deadline = read.start + cache.settings.maxWait.toNanos();
-            Objects.requireNonNull(read.caller).await(new Rebuild<>(read, source, true).run(chunk));
+            Objects.requireNonNull(read.caller)
+                    .await(new Rebuild<>(read, unlessKeysChange(source, chunk), true).run(chunk));
             List<String> replaced = Lists.map(Lists.filter(chunk, want -> want.confirmed), want -> want.text);
             if (!replaced.isEmpty()) {
                 cache.region.evict(replaced);
@@ -104,6 +105,17 @@ final class Refresher<K, V> {
                     .findFirst()
                     .ifPresent(want -> LOG.warn("{} could not refresh a key", cache.settings.subject(), want.failure));
         }
+    }
+
+    /** The reader has returned and may have reused a mutable key, whose new row must not land under the old text. */
+    private Source<K, V> unlessKeysChange(Source<K, V> source, List<Want<K, V>> wants) {
+        Source.Call<K, V> call = keys -> source.call().load(keys).thenApply(values -> {
+            Checks.require(
+                    wants.stream().allMatch(want -> want.text.equals(cache.keys.encode(want.key))),
+                    "A key object was changed after it had been read");
+            return values;
+        });
+        return new Source<>(call, source.maxKeys(), source.async(), source.own());
     }
 
     void start() {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -191,5 +192,28 @@ class RefreshTest extends OnEveryBackend {
         assertThat(end).isEqualTo(new WarmUpProgress(100, 40, 100));
         assertThat(table.loadedKeys).hasSize(60).doesNotHaveDuplicates();
         assertThat(posts.getIfPresent(99L)).isPresent();
+    }
+
+    @Test
+    void aKeyObjectThatItsCallerReusesPutsNoOtherRowUnderTheKey() {
+        AtomicInteger loads = new AtomicInteger();
+        Gate refresh = new Gate();
+        GuardedCache<byte[], Integer> echo = node().cache("echo", byte[].class, Integer.class)
+                .ttl(Duration.ofMillis(1))
+                .neverExpire(key -> true)
+                .build(key -> {
+                    if (loads.incrementAndGet() == 2) {
+                        refresh.pass();
+                    }
+                    return (int) key[0];
+                });
+        byte[] buffer = {1};
+        until(() -> echo.get(buffer).isPresent() && loads.get() == 2);
+
+        buffer[0] = 2;
+        refresh.open();
+
+        until(() -> echo.stats().loadFailures() + echo.stats().refreshes() > 0);
+        assertThat(echo.get(new byte[] {1})).contains(1);
     }
 }
