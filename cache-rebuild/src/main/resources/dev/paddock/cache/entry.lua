@@ -1,7 +1,7 @@
 -- The guarded store. EntryStore explains tickets, marks and generations; Envelope reads the layout written here.
 
 local HEADER, HEADER_BYTES, MARK_BYTES = '>BBc8c8ddH', 36, 16
-local ANY_VALUE = -1
+local ANY_VALUE, SHORTEST_VALUE = -1, 13
 
 local function drop(entry)
   entry.value, entry.ticket, entry.ticket_at, entry.fresh_until = nil, NOBODY, 0, 0
@@ -23,7 +23,7 @@ local function open(key)
   entry.raw, entry.watched = raw, watched == 1
   if made_in == generation() then
     entry.ticket, entry.ticket_at, entry.fresh_until = ticket, ticket_at, fresh_until
-    entry.value = #raw >= value_at and raw:sub(value_at) or nil
+    entry.value = #raw - value_at + 1 >= SHORTEST_VALUE and raw:sub(value_at) or nil
   end
   for at = HEADER_BYTES + 1, value_at - 1, MARK_BYTES do
     local owner, deadline = struct.unpack('>c8d', raw, at)

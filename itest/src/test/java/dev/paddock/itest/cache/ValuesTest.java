@@ -146,7 +146,7 @@ class ValuesTest extends Fleet {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"text", "cut", "payload", "future version", "list"})
+    @ValueSource(strings = {"text", "cut", "cut after its format", "payload", "future version", "list"})
     void junkIsACountedMissAndIsReplaced(String junk) {
         table.edit(1);
         GuardedCache<Long, Post> posts = posts();
@@ -156,6 +156,7 @@ class ValuesTest extends Fleet {
         switch (junk) {
             case "text" -> redis.command("SET", key, "hello");
             case "cut" -> redis.command("SET", key, Arrays.copyOf(stored, 40));
+            case "cut after its format" -> redis.command("SET", key, Arrays.copyOf(stored, 46));
             case "payload" -> redis.command("SETRANGE", key, stored.length - 5, "]]]]]");
             case "future version" -> redis.command("SETRANGE", key, 0, new byte[] {2});
             default -> {
