@@ -99,7 +99,7 @@ final class CacheScenarios {
                                         manyHits.by(PADDOCK).as("1,000 keys", Role.PADDOCK)))
                         .goal(new Faster(Scenario.FLAT, "1,000 keys")),
                 near(
-                        "near-hit-large",
+                        "near-large",
                         "Near-cache hit, 2 threads, 100,000 keys",
                         "immutable",
                         100_000,

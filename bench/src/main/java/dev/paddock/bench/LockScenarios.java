@@ -82,21 +82,21 @@ final class LockScenarios {
                         SPRING_SPIN,
                         REDISSON),
                 of(
-                        "distant-redis-single",
+                        "distant-single",
                         "Redis lock 1 ms away, 1 thread",
                         DISTANT_REDIS,
                         ownNames(1),
                         SPRING_SPIN,
                         BARE_REDIS),
                 of(
-                        "distant-redis-own-names",
+                        "distant-own-names",
                         "Redis lock 1 ms away, 64 threads, own names",
                         DISTANT_REDIS,
                         ownNames(64),
                         SPRING_SPIN,
                         BARE_REDIS),
                 of(
-                        "distant-redis-contended",
+                        "distant-contended",
                         "Redis lock 1 ms away, 4 x 16 on one name",
                         DISTANT_REDIS,
                         oneName(4, 16),
@@ -137,7 +137,7 @@ final class LockScenarios {
                 of("zk-semaphore", "ZooKeeper semaphore, 4 x 16 on 8 permits", ZOOKEEPER, permits(8), CURATOR),
                 of("zk-multi", "ZooKeeper lock of 10 names, 1 thread", ZOOKEEPER, several(10), CURATOR),
                 of(
-                        "distant-zk-contended",
+                        "distant-zk",
                         "ZooKeeper lock 1 ms away, 4 x 16 on one name",
                         DISTANT_ZOOKEEPER,
                         oneName(4, 16),

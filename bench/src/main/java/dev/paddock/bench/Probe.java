@@ -1,5 +1,6 @@
 package dev.paddock.bench;
 
+import dev.paddock.bench.binlog.BinlogBench;
 import dev.paddock.cache.GuardedCache;
 import dev.paddock.lock.Lease;
 import dev.paddock.lock.LockService;
@@ -34,7 +35,8 @@ record Probe(String id, String title, Measure measure) {
                         "heap-zk",
                         "Heap per held ZooKeeper lock",
                         (stores, scope) -> heap("ZooKeeper", stores.get(Store.Kind.ZOOKEEPER), scope)),
-                new Probe("bloom-error-rate", "Bloom filter at a million keys", Probe::errorRate));
+                new Probe("bloom-error-rate", "Bloom filter at a million keys", Probe::errorRate),
+                new Probe("binlog", "Binlog invalidation", (stores, scope) -> BinlogBench.run()));
     }
 
     private static List<String> heap(String backend, Store store, Scope scope) {
