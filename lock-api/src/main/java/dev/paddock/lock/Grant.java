@@ -43,6 +43,7 @@ final class Grant implements ClaimListener {
     final List<GrantLease> leases = new ArrayList<>(1);
     State state = State.ASKED;
     LockMode mode;
+    boolean wasQueued;
 
     private final Engine engine;
     private final ClaimRequest request;
@@ -78,6 +79,7 @@ final class Grant implements ClaimListener {
         queue.post(() -> {
             if (state == State.ASKED) {
                 state = State.QUEUED;
+                wasQueued = true;
                 queue.foundBusy(this, request.queue());
             }
         });

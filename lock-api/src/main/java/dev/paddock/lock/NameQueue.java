@@ -21,6 +21,10 @@ import org.slf4j.LoggerFactory;
  * <p>The first waiter is served by a grant whose turn is open (see {@link Grant}). If there is none, one claim stands
  * in the store's queue for all the waiters. A claim that fails is made again after a pause, while anyone waits.
  *
+ * <p>A grant that had to queue for its turn also serves those who stand behind waiters of another mode. Otherwise every
+ * local writer would end a read turn, and each few callers would wait for all other processes. The next claim is still
+ * made for the first waiter, so the turn's bound is all that it loses.
+ *
  * <p>A waiter whose wait has ended is <em>overdue</em>. It is told "busy" only on evidence: a local holder, or the
  * store's word. While a claim is unanswered there is none, so the waiter stays, until the store timeout makes it
  * "unavailable". A wait of zero is the same thing, overdue from the start.
@@ -28,6 +32,7 @@ import org.slf4j.LoggerFactory;
 final class NameQueue {
     private static final Logger LOG = LoggerFactory.getLogger(NameQueue.class);
     private static final long RETRY_NANOS = 100_000_000;
+    private static final int LOOK_AHEAD = 64;
 
     final Shard shard;
     final String name;
@@ -204,11 +209,24 @@ final class NameQueue {
 
     /** Admits the waiters that the grant can take, and releases it if that leaves it unused. */
     private CompletionStage<Void> serve(Grant grant) {
-        for (Waiter next; grant.hasRoom() && (next = first()) != null && grant.isOpenTo(next.terms); ) {
+        for (Waiter next; grant.hasRoom() && (next = nextFor(grant)) != null && grant.isOpenTo(next.terms); ) {
             remove(next);
             grant.admit(next);
         }
         return grant.leases.isEmpty() ? drop(grant) : CompletableFuture.completedFuture(null);
+    }
+
+    private @Nullable Waiter nextFor(Grant grant) {
+        int left = grant.wasQueued ? LOOK_AHEAD : 1;
+        for (Waiter waiter : waiters) {
+            if (grant.fits(waiter.terms)) {
+                return waiter;
+            }
+            if (--left == 0) {
+                break;
+            }
+        }
+        return null;
     }
 
     private CompletionStage<Void> drop(Grant grant) {

@@ -3,13 +3,16 @@ package dev.paddock.lock;
 import static dev.paddock.lock.ScriptedStore.next;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.paddock.lock.ScriptedStore.Asked;
+import dev.paddock.lock.spi.LockMode;
 import dev.paddock.lock.spi.LockSettings;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -38,6 +41,36 @@ class EngineTest {
         next(store.claims);
         assertThat(waiters.get(0).join().fencingToken()).isEqualTo(7 * 64);
         assertThat(waiters.get(64)).isNotDone();
+    }
+
+    @Test
+    void onlyATurnThatWasWaitedForServesReadersBehindAWriter() throws Exception {
+        assertThat(readerGoesAheadOfWriter(false)).isFalse();
+        // A slow machine can use up a turn between two readers.
+        await().pollInSameThread().atMost(PATIENT).until(() -> readerGoesAheadOfWriter(true));
+    }
+
+    private boolean readerGoesAheadOfWriter(boolean contended) throws Exception {
+        DistributedReadWriteLock both = locks.readWriteLock(UUID.randomUUID().toString());
+        CompletableFuture<Lease> first = both.readLock().acquireAsync(PATIENT);
+        CompletableFuture<Lease> writer = both.writeLock().acquireAsync(PATIENT);
+        CompletableFuture<Lease> late = both.readLock().acquireAsync(PATIENT);
+        Asked reading = next(store.claims);
+        if (contended) {
+            reading.listener().busy();
+        }
+        reading.grant(1);
+
+        Asked writing = next(store.claims);
+        assertThat(writing.request().mode()).isEqualTo(LockMode.WRITE);
+        first.join().close();
+        late.thenAccept(Lease::close);
+        assertThat(reading.released()).succeedsWithin(PATIENT);
+        boolean wentAhead = late.isDone();
+        late.cancel(false);
+        writing.grant(2);
+        writer.join().close();
+        return wentAhead;
     }
 
     @Test
