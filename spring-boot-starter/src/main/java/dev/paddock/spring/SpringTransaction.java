@@ -9,46 +9,61 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.Ordered;
+import org.springframework.transaction.support.ResourceHolderSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * A thread's Spring transaction, with the cache changes and the locks that end with it. It ends before the
  * application's own after-completion callbacks run, so those see the changes finished.
+ *
+ * <p>A second manager's transaction leaves the connection of the one around it bound to the thread, so that any
+ * statement may still run there. It is therefore a guest: its changes, loads and locks end with its host.
  */
 final class SpringTransaction implements Transaction, TransactionSynchronization {
     private static final Logger LOG = LoggerFactory.getLogger(SpringTransaction.class);
-    private static final ThreadLocal<@Nullable SpringTransaction> CURRENT = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable SpringTransaction> INNERMOST = new ThreadLocal<>();
 
     private final View view;
     private final boolean readOnly = TransactionSynchronizationManager.isCurrentTransactionReadOnly();
     private final List<Consumer<Boolean>> callbacks = new ArrayList<>();
     private final Map<String, DistributedLock> locks = new LinkedHashMap<>();
+    private final @Nullable SpringTransaction outer;
+
+    /** Itself, unless it is a guest. */
+    private final SpringTransaction host;
+
+    /** The connections and sessions that it brought to the thread. */
+    private final List<Object> resources;
+
+    private boolean suspended;
     private boolean partlyRolledBack;
     private volatile boolean ended;
 
-    private SpringTransaction(View view) {
+    private SpringTransaction(View view, @Nullable SpringTransaction outer) {
         this.view = view;
+        this.outer = outer;
+        SpringTransaction around = hostInReach(outer);
+        host = around != null ? around : this;
+        resources = View.resources()
+                .filter(it -> it instanceof ResourceHolderSupport holder && holder.isSynchronizedWithTransaction())
+                .filter(it -> outer == null || !outer.hasBrought(it))
+                .toList();
     }
 
     /** Notes that the thread's transaction began just now. */
     static void begun() {
-        if (isOpen() && tracked() == null) {
-            track(View.fromNow());
-        }
+        track(View::fromNow);
     }
 
     static @Nullable SpringTransaction current() {
-        if (!isOpen()) {
-            return null;
-        }
-        SpringTransaction tracked = tracked();
         // A transaction manager that is no bean reports no beginning.
-        return tracked != null ? tracked : track(View.ofUnknownAge());
+        return hostInReach(track(View::ofUnknownAge));
     }
 
     /** Enters a lock that the thread holds once more, and leaves it when the thread's transaction ends. */
@@ -67,16 +82,32 @@ final class SpringTransaction implements Transaction, TransactionSynchronization
                 && TransactionSynchronizationManager.isSynchronizationActive();
     }
 
-    private static @Nullable SpringTransaction tracked() {
-        SpringTransaction transaction = CURRENT.get();
-        return transaction == null || transaction.ended ? null : transaction;
+    /** The thread's innermost transaction, which is followed from now on if it was not yet. */
+    private static @Nullable SpringTransaction track(Supplier<View> view) {
+        SpringTransaction innermost = INNERMOST.get();
+        while (innermost != null && innermost.ended) {
+            innermost = innermost.outer;
+        }
+        if ((innermost == null || innermost.suspended) && isOpen()) {
+            innermost = new SpringTransaction(view.get(), innermost);
+            TransactionSynchronizationManager.registerSynchronization(innermost);
+            INNERMOST.set(innermost);
+        }
+        return innermost;
     }
 
-    private static SpringTransaction track(View view) {
-        SpringTransaction transaction = new SpringTransaction(view);
-        TransactionSynchronizationManager.registerSynchronization(transaction);
-        CURRENT.set(transaction);
-        return transaction;
+    /** A transaction that its own manager has suspended, as for REQUIRES_NEW, is out of the thread's reach. */
+    private static @Nullable SpringTransaction hostInReach(@Nullable SpringTransaction innermost) {
+        for (SpringTransaction each = innermost; each != null; each = each.outer) {
+            if (each.suspended ? View.resources().anyMatch(each.resources::contains) : isOpen()) {
+                return each.host;
+            }
+        }
+        return null;
+    }
+
+    private boolean hasBrought(Object resource) {
+        return resources.contains(resource) || (outer != null && outer.hasBrought(resource));
     }
 
     boolean isUnderLock() {
@@ -98,7 +129,7 @@ final class SpringTransaction implements Transaction, TransactionSynchronization
 
     @Override
     public boolean isReadOnly() {
-        return readOnly;
+        return readOnly && !suspended; // A guest may write.
     }
 
     @Override
@@ -113,29 +144,32 @@ final class SpringTransaction implements Transaction, TransactionSynchronization
 
     @Override
     public void suspend() {
-        CURRENT.remove();
+        suspended = true;
     }
 
     @Override
     public void resume() {
-        CURRENT.set(this);
+        suspended = false;
     }
 
     @Override
     public void savepointRollback(Object savepoint) {
-        partlyRolledBack = true;
+        host.partlyRolledBack = true;
     }
 
     @Override
     public void beforeCommit(boolean readOnly) {
-        requireLeases();
+        host.requireLeases();
     }
 
     @Override
     public void afterCompletion(int status) {
         ended = true;
-        CURRENT.remove();
-        boolean committed = status == STATUS_COMMITTED && !partlyRolledBack;
+        if (equals(INNERMOST.get())) { // JTA may end it on another thread.
+            INNERMOST.set(outer);
+        }
+        host.partlyRolledBack |= status != STATUS_COMMITTED;
+        boolean committed = !partlyRolledBack;
         try {
             callbacks.forEach(callback -> callback.accept(committed));
         } finally {

@@ -73,7 +73,7 @@ final class View {
         return Duration.ofNanos(System.nanoTime() - nanoTime);
     }
 
-    private static Stream<Object> resources() {
+    static Stream<Object> resources() {
         return TransactionSynchronizationManager.getResourceMap().values().stream();
     }
 

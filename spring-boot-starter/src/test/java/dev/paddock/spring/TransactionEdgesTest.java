@@ -8,8 +8,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.paddock.cache.CacheUnavailableException;
+import dev.paddock.lock.DistributedLock;
 import dev.paddock.lock.Lease;
 import dev.paddock.lock.LeaseLostException;
+import dev.paddock.lock.LockService;
 import dev.paddock.spring.shop.Note;
 import dev.paddock.spring.shop.Notes;
 import dev.paddock.spring.shop.Product;
@@ -20,11 +22,15 @@ import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import java.sql.Connection;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
@@ -32,6 +38,7 @@ import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.interceptor.LoggingCacheErrorHandler;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.TransactionDefinition;
@@ -102,6 +109,74 @@ class TransactionEdgesTest {
         });
 
         assertThat(jdbc.name(id)).isEqualTo("v1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"read-only", "writable", "unsynchronized"})
+    void aSecondManagersTransactionStoresNothingThatTheFirstHasNotCommitted(String kind) {
+        TransactionTemplate second = ofSecondManager(!kind.equals("unsynchronized"));
+        second.setReadOnly(kind.equals("read-only"));
+        for (ShopNode node : List.of(jdbc, jpa)) {
+            long id = node.insert("v1", 0);
+
+            node.inTransaction(outer -> {
+                node.rows.update(new Product(id, "v2", 0));
+                for (int i = 0; i < 3; i++) {
+                    second.executeWithoutResult(inner -> {
+                        assertThat(node.shop.find(id, NOTHING).name()).isEqualTo("v2");
+                        assertThat(node.direct.get(id).map(Product::name)).contains("v2");
+                    });
+                }
+                assertThat(onThread(() -> node.cachedName(id)).join()).isNull();
+                outer.setRollbackOnly();
+            });
+
+            assertThat(node.name(id)).isEqualTo("v1");
+        }
+    }
+
+    @Test
+    void aChangeInASecondManagersTransactionEndsWithTheFirst() {
+        long id = jdbc.insert("v1", 0);
+        Product edited = new Product(id, "v2", 0);
+
+        jdbc.inTransaction(outer -> {
+            ofSecondManager(true)
+                    .executeWithoutResult(inner -> jdbc.direct.write(id, () -> {
+                        jdbc.rows.update(edited);
+                        return edited;
+                    }));
+            assertThat(onThread(() -> jdbc.name(id)).join()).isEqualTo("v1");
+        });
+        assertThat(jdbc.cachedName(id)).isEqualTo("v2");
+
+        jdbc.inTransaction(outer -> ofSecondManager(true).executeWithoutResult(inner -> {
+            jdbc.direct.write(id, () -> new Product(id, "undone", 0));
+            inner.setRollbackOnly();
+        }));
+        assertThat(jdbc.name(id)).isEqualTo("v2");
+    }
+
+    @Test
+    void aLockInASecondManagersTransactionIsHeldUntilTheFirstEnds() {
+        long id = jdbc.insert("v1", 1);
+        DistributedLock lock = jdbc.context.getBean(LockService.class).lock("stock:" + id);
+
+        jdbc.inTransaction(outer -> {
+            ofSecondManager(true).executeWithoutResult(inner -> jdbc.shop.sellOne(id));
+            assertThat(onThread(() -> lock.tryAcquire(Duration.ZERO)).join()).isEmpty();
+        });
+
+        assertThat(lock.currentLease()).isEmpty();
+    }
+
+    private static TransactionTemplate ofSecondManager(boolean synchronizes) {
+        var manager = new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+        if (!synchronizes) {
+            manager.setTransactionSynchronization(JdbcTransactionManager.SYNCHRONIZATION_NEVER);
+        }
+        new TransactionHooks().postProcessBeforeInitialization(manager, "second");
+        return new TransactionTemplate(manager);
     }
 
     @Test
