@@ -12,7 +12,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import org.springframework.beans.factory.BeanFactory;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
@@ -20,6 +21,8 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.boot.ssl.SslBundles;
 import org.springframework.core.env.Environment;
 import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -27,13 +30,20 @@ import org.springframework.util.function.SingletonSupplier;
  * its factory's client before it destroys the beans that may still hold locks.
  */
 final class ApplicationRedis implements AutoCloseable {
-    private final BeanFactory beans;
+    private static final List<String> CLIENT_TYPES = List.of(
+            "org.springframework.data.redis.connection.RedisConnectionFactory",
+            "org.redisson.api.RedissonClient",
+            "redis.clients.jedis.UnifiedJedis",
+            "redis.clients.jedis.util.Pool",
+            "io.lettuce.core.AbstractRedisClient");
+
+    private final ListableBeanFactory beans;
     private final Environment environment;
     private final List<AbstractRedisClient> clients = new CopyOnWriteArrayList<>();
     private final List<ClientResources> owned = new CopyOnWriteArrayList<>();
     private final SingletonSupplier<ClientResources> ownResources = SingletonSupplier.of(this::newResources);
 
-    ApplicationRedis(BeanFactory beans, Environment environment) {
+    ApplicationRedis(ListableBeanFactory beans, Environment environment) {
         this.beans = beans;
         this.environment = environment;
     }
@@ -74,12 +84,35 @@ final class ApplicationRedis implements AutoCloseable {
                 !hasPropertiesUnder(RedisTarget.PREFIX + ".masterreplica", environment),
                 RedisTarget.PREFIX + ".masterreplica does not say which node is the primary: give its URI");
         RedisTarget ofFactory = Libraries.DATA_REDIS ? ConnectionFactories.target(beans) : null;
-        return ofFactory != null
-                ? ofFactory
-                : RedisTarget.of(
-                        Binder.get(environment),
-                        () -> beans.getBean(SslBundles.class),
-                        beans.getBeanProvider(ClientResources.class).getIfUnique());
+        if (ofFactory != null) {
+            return ofFactory;
+        }
+        if (!hasAddress()) {
+            CLIENT_TYPES.forEach(this::refuseBeansOf);
+        }
+        return RedisTarget.of(
+                Binder.get(environment),
+                () -> beans.getBean(SslBundles.class),
+                beans.getBeanProvider(ClientResources.class).getIfUnique());
+    }
+
+    private boolean hasAddress() {
+        return Stream.of(".host", ".url")
+                        .anyMatch(name -> StringUtils.hasText(environment.getProperty(RedisTarget.PREFIX + name)))
+                || Stream.of(".sentinel", ".cluster")
+                        .anyMatch(name -> hasPropertiesUnder(RedisTarget.PREFIX + name, environment));
+    }
+
+    /** Such a bean shows that the application has a Redis, which need not be the default one on localhost. */
+    private void refuseBeansOf(String type) {
+        ClassLoader loader = getClass().getClassLoader();
+        if (ClassUtils.isPresent(type, loader)) {
+            String[] names = beans.getBeanNamesForType(ClassUtils.resolveClassName(type, loader), true, false);
+            Assert.state(
+                    names.length == 0,
+                    () -> "the address of the Redis behind " + List.of(names) + " cannot be read: set "
+                            + RedisTarget.PREFIX + ".host (or url, sentinel or cluster) and its login");
+        }
     }
 
     private ClientResources newResources() {

@@ -6,13 +6,16 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisPassword;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -62,8 +65,16 @@ final class ConnectionFactories {
                 client.getClientResources().orElse(null));
     }
 
+    /** Null for a socket or a list of replicas too: such a factory gives localhost as its host. */
     private static @Nullable LettuceConnectionFactory find(BeanFactory beans) {
-        return beans.getBeanProvider(LettuceConnectionFactory.class).getIfAvailable();
+        // By the interface, which is all that a @Bean method may declare.
+        return beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique()
+                                instanceof LettuceConnectionFactory factory
+                        && factory.getSocketConfiguration() == null
+                        && !(new DirectFieldAccessor(factory).getPropertyValue("configuration")
+                                instanceof RedisStaticMasterReplicaConfiguration)
+                ? factory
+                : null;
     }
 
     private static <C extends RedisConfiguration & RedisConfiguration.WithAuthentication> RedisURI server(

@@ -6,6 +6,7 @@ import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -43,7 +44,7 @@ public final class PaddockLockAutoConfiguration {
     }
 
     @Bean
-    ApplicationRedis paddockApplicationRedis(BeanFactory beans, Environment environment) {
+    ApplicationRedis paddockApplicationRedis(ListableBeanFactory beans, Environment environment) {
         return new ApplicationRedis(beans, environment);
     }
 

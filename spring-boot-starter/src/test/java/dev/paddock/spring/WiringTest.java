@@ -1,6 +1,7 @@
 package dev.paddock.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.paddock.cache.RebuildCoordinator;
 import dev.paddock.lock.Lease;
@@ -10,7 +11,9 @@ import dev.paddock.testbed.RedisSentinel;
 import dev.paddock.testbed.RedisServer;
 import dev.paddock.testbed.Tls;
 import dev.paddock.testbed.ZooKeeperServer;
+import io.lettuce.core.RedisClient;
 import io.lettuce.core.resource.ClientResources;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -36,8 +39,13 @@ import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.KeyGenerator;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSocketConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
@@ -158,6 +166,65 @@ class WiringTest {
                         LettuceConnectionFactory.class,
                         () -> new LettuceConnectionFactory(new RedisStandaloneConfiguration("127.0.0.1", redis.port())))
                 .run(context -> assertUses(redis::keys, context));
+    }
+
+    /** Opens no store, so that a wrong target is only looked at. */
+    private static ApplicationContextRunner unconnected() {
+        return app().withPropertyValues("paddock.locks.uri=local:", "paddock.cache.redis-uri=local:");
+    }
+
+    static class DeclaredByItsInterface {
+        @Bean
+        @Lazy
+        RedisConnectionFactory factory() {
+            return new LettuceConnectionFactory(
+                    "127.0.0.1", RedisServer.shared().port());
+        }
+    }
+
+    @Test
+    void aLettuceFactoryThatIsDeclaredByItsInterfaceIsFollowed() {
+        unconnected()
+                .withUserConfiguration(DeclaredByItsInterface.class)
+                .run(context -> assertThat(context.getBean(ApplicationRedis.class)
+                                .target()
+                                .uris()
+                                .get(0)
+                                .getPort())
+                        .isEqualTo(RedisServer.shared().port()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"another driver", "a bare client", "a socket", "replicas"})
+    void aRedisThatCannotBeReadIsNotTakenForLocalhost(String kind) {
+        int port = RedisServer.shared().port();
+        Object bean = switch (kind) {
+            case "a bare client" -> RedisClient.create(RedisServer.shared().uri());
+            case "a socket" -> new LettuceConnectionFactory(new RedisSocketConfiguration("target/unused.sock"));
+            case "replicas" ->
+                new LettuceConnectionFactory(new RedisStaticMasterReplicaConfiguration("127.0.0.1", port));
+            default ->
+                Proxy.newProxyInstance(
+                        getClass().getClassLoader(),
+                        new Class<?>[] {RedisConnectionFactory.class},
+                        (proxy, method, arguments) -> method.invoke(kind, arguments));
+        };
+        ApplicationContextRunner app = unconnected()
+                .withPropertyValues("spring.data.redis.repositories.enabled=false")
+                .withInitializer(context -> context.getBeanFactory().registerSingleton("redis", bean));
+
+        app.run(context -> assertThatThrownBy(context.getBean(ApplicationRedis.class)::target)
+                .hasMessageContaining("spring.data.redis.host"));
+        app.withPropertyValues(Apps.redis(RedisServer.shared()))
+                .run(context -> assertThat(context.getBean(ApplicationRedis.class)
+                                .target()
+                                .uris()
+                                .get(0)
+                                .getPort())
+                        .isEqualTo(port));
+        if (bean instanceof RedisClient client) {
+            client.shutdown();
+        }
     }
 
     @Test
