@@ -2,6 +2,7 @@ package dev.paddock.spring;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
@@ -20,9 +22,13 @@ import org.springframework.util.ReflectionUtils;
 /**
  * Turns a key into parts that the cache can encode. An object that defines {@code equals}, such as Spring's
  * {@code SimpleKey} or a {@code PageRequest}, stands for its class's name and its fields, never for its text.
+ *
+ * <p>As in Spring's Redis cache, a whole number or a boolean and its text are one key, because existing code evicts
+ * with the one what it has cached with the other.
  */
 final class Keys {
     private static final int MAX_DEPTH = 16;
+    private static final Pattern WHOLE_NUMBER = Pattern.compile("0|-?[1-9][0-9]{0,38}");
 
     /** Empty for a class that is left to the cache, which either encodes it or says that it cannot. */
     private static final ClassValue<Optional<List<Field>>> FIELDS = new ClassValue<>() {
@@ -57,8 +63,11 @@ final class Keys {
     }
 
     private static @Nullable Object identity(@Nullable Object key, int depth) {
-        if (key == null || key instanceof String || key instanceof Long || key instanceof Integer) {
+        if (key == null || key instanceof Long || key instanceof Integer) {
             return key;
+        }
+        if (key instanceof String || key instanceof Character) {
+            return spelledBy(key.toString());
         }
         Assert.isTrue(
                 depth < MAX_DEPTH,
@@ -81,6 +90,16 @@ final class Keys {
         List<@Nullable Object> values = new ArrayList<>();
         fields.get().forEach(field -> values.add(identity(ReflectionUtils.getField(field, key), depth + 1)));
         return Map.of(key.getClass().getName(), values);
+    }
+
+    /** A BigDecimal equals no Integer or Long, so a set that holds both "1" and 1 keeps both. */
+    private static Object spelledBy(String text) {
+        if (!text.isEmpty()
+                && text.charAt(0) <= '9'
+                && WHOLE_NUMBER.matcher(text).matches()) {
+            return new BigDecimal(text);
+        }
+        return text.equals("true") || text.equals("false") ? Boolean.valueOf(text) : text;
     }
 
     private static Object identities(Collection<?> parts, Collection<@Nullable Object> into, int depth) {

@@ -10,6 +10,7 @@ final class Libraries {
             has("org.springframework.orm.jpa.EntityManagerHolder") && has("jakarta.persistence.EntityManager");
     static final boolean HIBERNATE = has("org.hibernate.Session");
     static final boolean REACTOR = has("reactor.core.publisher.Mono");
+    static final boolean PAGES = has("org.springframework.data.domain.Page");
     static final boolean DATA_REDIS = has("org.springframework.data.redis.connection.RedisConnectionFactory");
     static final boolean REDIS_LOCKS = has("dev.paddock.lock.redis.RedisLocks");
     static final boolean ZOOKEEPER_LOCKS = has("dev.paddock.lock.zookeeper.ZooKeeperLocks");

@@ -52,8 +52,9 @@ public final class PaddockCacheAutoConfiguration {
                 ApplicationRedis redis,
                 Environment environment,
                 ObjectProvider<JsonMapper> mapper) {
-            RebuildCoordinator.Builder builder = RebuildCoordinator.builder(locks);
-            mapper.ifUnique(builder::jsonMapper);
+            JsonMapper json = mapper.getIfUnique(JsonMapper::shared);
+            RebuildCoordinator.Builder builder =
+                    RebuildCoordinator.builder(locks).jsonMapper(Libraries.PAGES ? Pages.addTo(json) : json);
             return Coordinators.open(builder, properties, redis, environment);
         }
     }

@@ -7,6 +7,8 @@ import java.lang.reflect.Type;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -16,6 +18,10 @@ import tools.jackson.core.type.TypeReference;
 
 /** Spring's caches on a {@link RebuildCoordinator}. A name that is not known yet gets a cache with the defaults. */
 public final class PaddockCacheManager implements CacheManager {
+    /** {@link Keys} leaves these as they are, and without an encoder their near hits are quicker. */
+    private static final Set<Class<?>> PLAIN_KEYS =
+            Set.of(Long.class, long.class, Integer.class, int.class, UUID.class);
+
     private final RebuildCoordinator coordinator;
     private final CacheSettings settings;
     private final Supplier<Stream<PaddockCacheCustomizer>> customizers;
@@ -46,24 +52,24 @@ public final class PaddockCacheManager implements CacheManager {
         return List.copyOf(caches.keySet());
     }
 
-    /** Starts a cache for direct use, with the properties of its name applied. */
+    /** Starts a cache for direct use, with the properties of its name and the keys of annotated methods. */
     public <K, V> CacheBuilder<K, V> builder(String name, Class<K> keyType, Class<V> valueType) {
-        return configured(name, coordinator.cache(name, keyType, valueType));
+        return configured(name, keyType, coordinator.cache(name, keyType, valueType));
     }
 
     /** Like {@link #builder(String, Class, Class)}, for a generic value type. */
     public <K, V> CacheBuilder<K, V> builder(String name, Class<K> keyType, TypeReference<V> valueType) {
-        return configured(name, coordinator.cache(name, keyType, valueType));
+        return configured(name, keyType, coordinator.cache(name, keyType, valueType));
     }
 
-    private <K, V> CacheBuilder<K, V> configured(String name, CacheBuilder<K, V> builder) {
+    private <K, V> CacheBuilder<K, V> configured(String name, Class<K> keyType, CacheBuilder<K, V> builder) {
         settings.apply(name, builder);
-        return builder;
+        return PLAIN_KEYS.contains(keyType) ? builder : builder.keyEncoder(Keys::identity);
     }
 
     private GuardedCache<Object, Object> open(String name, Type valueType) {
-        CacheBuilder<Object, Object> builder = configured(name, coordinator.cache(name, Object.class, valueType));
-        builder.keyEncoder(Keys::identity);
+        CacheBuilder<Object, Object> builder =
+                configured(name, Object.class, coordinator.cache(name, Object.class, valueType));
         customizers.get().forEach(customizer -> customizer.customize(name, builder));
         return Setting.opening("cache '" + name + "' of " + valueType.getTypeName(), builder::build);
     }

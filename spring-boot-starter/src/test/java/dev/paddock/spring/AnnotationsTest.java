@@ -8,9 +8,11 @@ import static org.awaitility.Awaitility.await;
 
 import dev.paddock.spring.Apps.Pause;
 import dev.paddock.spring.Blog.Colour;
+import dev.paddock.spring.Blog.Feed;
 import dev.paddock.spring.Blog.Mixed;
 import dev.paddock.spring.Blog.Post;
 import dev.paddock.spring.Blog.Posts;
+import dev.paddock.testbed.RedisServer;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -31,14 +33,22 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.data.domain.Page;
+import org.springframework.data.domain.PageImpl;
 import org.springframework.data.domain.PageRequest;
+import org.springframework.data.domain.Pageable;
+import org.springframework.data.domain.SliceImpl;
 import org.springframework.data.domain.Sort;
+import org.springframework.data.web.config.EnableSpringDataWebSupport.PageSerializationMode;
+import org.springframework.data.web.config.SpringDataJackson3Configuration;
+import org.springframework.data.web.config.SpringDataWebSettings;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.reactive.AbstractReactiveTransactionManager;
 import org.springframework.transaction.reactive.GenericReactiveTransaction;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import org.springframework.transaction.reactive.TransactionalOperator;
 import reactor.core.publisher.Mono;
+import tools.jackson.databind.json.JsonMapper;
 
 /** The annotations on two nodes, with no database: each call brings the source that it loads from. */
 class AnnotationsTest {
@@ -205,7 +215,14 @@ class AnnotationsTest {
                 new Object[] {new int[] {1, 2}, 3},
                 new Object[] {new int[] {1}, 23},
                 new Object[] {1, 2},
-                new Object[] {"1", 2},
+                new Object[] {"01", 2},
+                new Object[] {"+1", 2},
+                new Object[] {"1.0", 2},
+                new Object[] {"1,2"},
+                new Object[] {"0"},
+                new Object[] {"-0"},
+                new Object[] {Set.of(1)},
+                new Object[] {Set.of(1, "1")},
                 new Object[] {V1, 0},
                 new Object[] {V2, 0},
                 new Object[] {PageRequest.of(0, 10, Sort.by("id")), 0},
@@ -226,6 +243,75 @@ class AnnotationsTest {
             assertThat(answers.get(0)).doesNotHaveDuplicates().isEqualTo(answers.get(1));
             assertThatThrownBy(() -> a.single(new AtomicReference<>())).hasMessageContaining("no stable encoding");
         });
+    }
+
+    @Test
+    void aNumberAndItsTextAreOneKey() {
+        onTwoNodes((a, b) -> {
+            a.plain(1, query);
+            row.set(V2);
+
+            b.evictByText("1");
+
+            assertThat(a.plain(1, query)).isEqualTo(V2);
+            assertThat(b.pair("-7", "true")).isEqualTo(a.pair(-7L, true));
+            assertThat(b.single('7')).isEqualTo(a.single("7"));
+        });
+    }
+
+    @Test
+    void aDirectCacheSharesTheKeysOfAnnotatedMethods() {
+        Apps.onRedis().withUserConfiguration(CachingOn.class, Posts.class).run(context -> {
+            context.getBean(Posts.class).plain(1, query);
+
+            var direct = context.getBean(PaddockCacheManager.class)
+                    .builder("posts", String.class, Post.class)
+                    .build();
+
+            assertThat(direct.getIfPresent("1")).contains(V1);
+        });
+    }
+
+    @Test
+    void pagesAndSlicesComeBackEqual() {
+        Sort sort = Sort.by(Sort.Order.desc("title").ignoreCase().nullsLast(), Sort.Order.asc("id"));
+        List<Page<Post>> pages = List.of(
+                new PageImpl<>(List.of(V1, V2), PageRequest.of(3, 2, sort), 99),
+                new PageImpl<>(List.of(V1), Pageable.unpaged(sort), 1),
+                Page.empty());
+        List<Feed> feeds =
+                List.of(new Feed(new SliceImpl<>(List.of(V1), PageRequest.of(0, 1), true)), new Feed(pages.get(0)));
+        var webPages = new SpringDataJackson3Configuration.PageModule(
+                new SpringDataWebSettings(PageSerializationMode.VIA_DTO));
+        var app = Apps.onRedis().withUserConfiguration(CachingOn.class, Posts.class);
+
+        app.run(plain -> app.withBean(
+                        JsonMapper.class,
+                        () -> JsonMapper.builder().addModule(webPages).build())
+                .run(web -> {
+                    Posts a = web.getBean(Posts.class);
+                    Posts b = plain.getBean(Posts.class);
+                    for (int i = 0; i < pages.size(); i++) {
+                        a.page(i, pages.get(i));
+                        assertThat(b.page(i, null)).isEqualTo(pages.get(i));
+                    }
+                    for (int i = 0; i < feeds.size(); i++) {
+                        a.feed(i, feeds.get(i));
+                        assertThat(b.feed(i, null)).isEqualTo(feeds.get(i));
+                    }
+                    String namespace = web.getEnvironment().getProperty("paddock.cache.namespace");
+                    RedisServer redis = RedisServer.shared();
+                    assertThat(redis.keys(namespace + "*pages*:1"))
+                            .singleElement()
+                            .extracting(key -> redis.text("GET", key))
+                            .asString()
+                            .endsWith("""
+                                    {"content":[{"id":1,"title":"v1"}],"number":0,"size":null,"sort":[\
+                                    {"direction":"DESC","property":"title","ignoreCase":true,"nulls":"NULLS_LAST"},\
+                                    {"direction":"ASC","property":"id","ignoreCase":false,"nulls":"NATIVE"}],\
+                                    "total":1,"more":false}""");
+                    assertThat(b.pageOfAnotherShape(0)).isEmpty();
+                }));
     }
 
     @Test

@@ -17,6 +17,8 @@ import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.Caching;
+import org.springframework.data.domain.Page;
+import org.springframework.data.domain.Slice;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -25,6 +27,8 @@ final class Blog {
     private Blog() {}
 
     record Post(long id, String title) {}
+
+    record Feed(Slice<Post> posts) {}
 
     enum Colour {
         RED
@@ -159,6 +163,24 @@ final class Blog {
         Post saveAndDropList(Post post) {
             return post;
         }
+
+        @Cacheable(cacheNames = "pages", key = "#key")
+        Page<Post> page(int key, Page<Post> source) {
+            return source;
+        }
+
+        @Cacheable(cacheNames = "pages", key = "#key")
+        Page<Feed> pageOfAnotherShape(int key) {
+            return Page.empty();
+        }
+
+        @Cacheable(cacheNames = "feeds", key = "#key")
+        Feed feed(int key, Feed source) {
+            return source;
+        }
+
+        @CacheEvict(key = "#id")
+        void evictByText(String id) {}
 
         @Cacheable("pairs")
         String pair(Object first, Object second) {
