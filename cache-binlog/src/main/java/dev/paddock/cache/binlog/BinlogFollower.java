@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.shyiko.mysql.binlog.network.ServerException;
 import dev.paddock.cache.RebuildCoordinator;
-import dev.paddock.cache.spi.Checkpoint;
-import dev.paddock.lock.DistributedLock;
 import dev.paddock.lock.Lease;
 import java.io.IOException;
 import java.time.Duration;
@@ -16,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the binary log of MySQL or MariaDB and passes its changes to a {@link ChangeInvalidator}. Start it on any
- * number of nodes: of those with the same address and mapping, one leads, and another takes over from its checkpoint
- * when it fails. After the start, it retries every failure and shows it in {@link #health()}.
+ * number of nodes: of those with the same address, mapping and Redis, one leads, and another takes over from its
+ * checkpoint when it fails. After the start, it retries every failure and shows it in {@link #health()}.
  */
 public final class BinlogFollower implements AutoCloseable {
     private static final Duration STANDBY_WAIT = Duration.ofSeconds(1);
@@ -25,8 +23,7 @@ public final class BinlogFollower implements AutoCloseable {
 
     private final Address address;
     private final ChangeInvalidator changes;
-    private final DistributedLock leadership;
-    private final Checkpoint checkpoint;
+    private final RebuildCoordinator coordinator;
     private final Status status;
     private final Thread thread = new Thread(this::run, "paddock-binlog-leader");
     private volatile boolean closed;
@@ -35,18 +32,14 @@ public final class BinlogFollower implements AutoCloseable {
     private BinlogFollower(Address address, ChangeInvalidator changes, RebuildCoordinator coordinator) {
         this.address = address;
         this.changes = changes;
-        String name = name(address, changes);
-        checkpoint = coordinator.checkpoint(name);
-        // No other node can invalidate a local-only cache, so its follower competes with nobody.
-        String alone = checkpoint.isShared() ? "" : ":" + UUID.randomUUID();
-        leadership = coordinator.locks().lock(coordinator.namespace() + ":" + name + alone);
+        this.coordinator = coordinator;
         status = new Status(address);
         thread.setDaemon(true);
     }
 
     /**
-     * Checks the server's settings and the user's grants, and starts to lead or to stand by. A leader that finds no
-     * checkpoint clears the mapped caches; this call waits for that, up to the URI's timeout.
+     * Checks the server's settings, the user's grants and the tables, and starts to lead or to stand by. A leader that
+     * finds no checkpoint clears the mapped caches; this call waits for that, up to the URI's timeout.
      *
      * @param uri {@code mysql://user:password@host:port}, with the options {@code sslMode}, {@code sslCa} and
      *     {@code timeout}
@@ -94,7 +87,7 @@ public final class BinlogFollower implements AutoCloseable {
     }
 
     /**
-     * Names the lock and the checkpoint. A leader cannot do the work of a node that maps other tables or follows another
+     * Names the job. A leader cannot do the work of a node that maps other tables or follows another
      * server, so such nodes get a name, and a leader, of their own.
      */
     static String name(Address address, ChangeInvalidator changes) {
@@ -106,6 +99,7 @@ public final class BinlogFollower implements AutoCloseable {
             connection.open();
             Database database = new Database(connection);
             database.checkSettings(changes.tables());
+            new Catalog(connection).check(changes.tables());
             connection.requestLog(database.head());
             try {
                 connection.readEvent();
@@ -118,16 +112,18 @@ public final class BinlogFollower implements AutoCloseable {
     }
 
     private void run() {
+        String job = name(address, changes);
         Duration wait = Duration.ZERO;
         while (!closed) {
             try {
                 try {
-                    Optional<Lease> lease = leadership.tryAcquire(wait);
+                    Seat seat = Seat.find(coordinator, job);
+                    Optional<Lease> lease = seat.lock().tryAcquire(wait);
                     wait = STANDBY_WAIT;
                     if (lease.isPresent()) {
-                        lead(lease.get());
+                        lead(seat, lease.get());
                     } else {
-                        checkpoint.read().flatMap(Progress::parse).ifPresent(status::advance);
+                        seat.progress().ifPresent(status::advance);
                         status.report(null);
                     }
                 } catch (IOException | RuntimeException | Error e) {
@@ -143,9 +139,9 @@ public final class BinlogFollower implements AutoCloseable {
     }
 
     /** The lease is given up at any failure, since another node may still reach the database. */
-    private void lead(Lease lease) throws IOException, InterruptedException {
+    private void lead(Seat seat, Lease lease) throws IOException, InterruptedException {
         try (lease;
-                Term current = new Term(address, changes, checkpoint, lease, status)) {
+                Term current = new Term(address, changes, seat, lease, status)) {
             term = current;
             status.lead(true);
             try {

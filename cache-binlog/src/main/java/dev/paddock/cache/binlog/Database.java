@@ -62,12 +62,6 @@ final class Database {
                 }
             }
         }
-        for (String name : List.of("log_replica_updates", "log_slave_updates")) {
-            if ((is("read_only", "ON") || is("wsrep_on", "ON")) && is(name, "OFF")) {
-                faults.add("it is a replica that does not log what it receives: set " + name + "=ON");
-                break;
-            }
-        }
         for (String side : List.of("rpl_semi_sync_source", "rpl_semi_sync_master")) {
             if (is(side + "_enabled", "ON")
                     && is(side + "_wait_point", "AFTER_SYNC")
@@ -77,14 +71,22 @@ final class Database {
             }
         }
         if (is("log_bin", "ON")) {
-            checkFilters(tables, faults);
+            faults.addAll(gaps(tables));
         }
         if (!faults.isEmpty()) {
             throw new IOException(String.join("; ", faults));
         }
     }
 
-    private void checkFilters(Set<TableName> tables, List<String> faults) throws IOException {
+    /** The settings that keep changes of the tables out of the log altogether, so that no clear can answer them. */
+    List<String> gaps(Set<TableName> tables) throws IOException {
+        List<String> faults = new ArrayList<>();
+        for (String name : List.of("log_replica_updates", "log_slave_updates")) {
+            if ((is("read_only", "ON") || is("wsrep_on", "ON")) && is(name, "OFF")) {
+                faults.add("it is a replica that does not log what it receives: set " + name + "=ON");
+                break;
+            }
+        }
         List<String> status = status();
         List<String> only = List.of(status.get(2).toLowerCase(Locale.ROOT).split(","));
         List<String> ignored = List.of(status.get(3).toLowerCase(Locale.ROOT).split(","));
@@ -94,6 +96,7 @@ final class Database {
                         + (status.get(2).isEmpty() ? "binlog_ignore_db" : "binlog_do_db"));
             }
         });
+        return faults;
     }
 
     /** The end of the log, which is between two transactions. */

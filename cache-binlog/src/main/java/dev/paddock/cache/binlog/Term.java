@@ -2,10 +2,10 @@ package dev.paddock.cache.binlog;
 
 import dev.paddock.cache.CacheException;
 import dev.paddock.cache.binlog.LogDecoder.PositionLostException;
-import dev.paddock.cache.spi.Checkpoint;
 import dev.paddock.lock.Lease;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -30,17 +30,19 @@ final class Term implements AutoCloseable {
 
     private final Address address;
     private final ChangeInvalidator changes;
-    private final Checkpoint checkpoint;
+    private final Seat seat;
     private final Lease lease;
     private final Status status;
     private final Connection queries;
     private volatile Connection log;
     private volatile boolean closed;
+    /** Why the server leaves changes out of its log, if it has come to do so since the start. */
+    private @Nullable String gaps;
 
-    Term(Address address, ChangeInvalidator changes, Checkpoint checkpoint, Lease lease, Status status) {
+    Term(Address address, ChangeInvalidator changes, Seat seat, Lease lease, Status status) {
         this.address = address;
         this.changes = changes;
-        this.checkpoint = checkpoint;
+        this.seat = seat;
         this.lease = lease;
         this.status = status;
         queries = new Connection(address);
@@ -51,10 +53,9 @@ final class Term implements AutoCloseable {
     void run() throws IOException, InterruptedException {
         queries.open();
         Database database = new Database(queries);
-        Optional<Progress> saved = checkpoint
-                .read()
-                .flatMap(Progress::parse)
-                .filter(at -> at.server().equals(database.identity()));
+        List<String> found = database.gaps(changes.tables());
+        gaps = found.isEmpty() ? null : "The server leaves changes out of its log: " + String.join("; ", found);
+        Optional<Progress> saved = seat.progress().filter(at -> at.server().equals(identity(database)));
         Progress start = saved.isPresent() ? saved.get() : startAfresh(database, "a start without a checkpoint");
         while (lease.isValid()) {
             try {
@@ -66,6 +67,11 @@ final class Term implements AutoCloseable {
         }
     }
 
+    /** A log with gaps counts as another server's, so that the caches are cleared when it is whole again. */
+    private String identity(Database database) {
+        return database.identity() + (gaps == null ? "" : "?");
+    }
+
     private Progress startAfresh(Database database, String cause) throws IOException, InterruptedException {
         long now = System.currentTimeMillis();
         Position head = database.head();
@@ -74,7 +80,7 @@ final class Term implements AutoCloseable {
         everything.lastChange = head;
         everything.anonymous = true;
         apply(everything, database);
-        return new Progress(database.identity(), head, now);
+        return new Progress(identity(database), head, now);
     }
 
     private void follow(Database database, Progress start) throws IOException, InterruptedException {
@@ -126,10 +132,13 @@ final class Term implements AutoCloseable {
     private record Sample(long millis, Position head) {}
 
     /** Returns the problem, if any. A checkpoint that lags costs only repeated work, so the term goes on. */
-    private @Nullable String save(Progress progress) {
+    private @Nullable String save(Progress progress) throws IOException {
         try {
-            return checkpoint.write(lease.fencingToken(), progress.format())
-                    ? null
+            if (!seat.isCurrent()) {
+                throw new IOException("Redis has lost the followers' id, so they elect a leader again");
+            }
+            return seat.checkpoint().write(lease.fencingToken(), progress.format())
+                    ? gaps
                     : "The checkpoint was written under a larger fencing token. If the lock store was replaced, delete"
                             + " the checkpoint from Redis";
         } catch (CacheException e) {

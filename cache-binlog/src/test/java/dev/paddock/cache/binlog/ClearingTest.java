@@ -7,7 +7,6 @@ import static dev.paddock.cache.binlog.Shop.warm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.paddock.cache.GuardedCache;
-import dev.paddock.cache.spi.Checkpoint;
 import dev.paddock.lock.Lease;
 import dev.paddock.testbed.RedisServer;
 import java.util.List;
@@ -127,7 +126,7 @@ class ClearingTest {
     @Test
     void aLostCheckpointClears() {
         assertThat(cachedAfterAGap(() -> RedisServer.shared()
-                        .keys("*" + checkpointName() + "*")
+                        .keys("*" + shop.seat(changes).job() + "*")
                         .forEach(key -> RedisServer.shared().command("DEL", key))))
                 .isEmpty();
     }
@@ -177,25 +176,14 @@ class ClearingTest {
         return cached(probe, ALL);
     }
 
-    private String checkpointName() {
-        return BinlogFollower.name(new Address(DB.uri()), changes.build());
-    }
-
     private Progress saved() {
-        return shop.coordinator
-                .checkpoint(checkpointName())
-                .read()
-                .flatMap(Progress::parse)
-                .orElseThrow();
+        return shop.seat(changes).progress().orElseThrow();
     }
 
     private void alter(Function<Progress, String> edit) {
-        Checkpoint checkpoint = shop.coordinator.checkpoint(checkpointName());
-        try (Lease lease = shop.coordinator
-                .locks()
-                .lock(shop.name + ":" + checkpointName())
-                .acquire(Shop.PATIENCE)) {
-            assertThat(checkpoint.write(lease.fencingToken(), edit.apply(saved())))
+        Seat seat = shop.seat(changes);
+        try (Lease lease = seat.lock().acquire(Shop.PATIENCE)) {
+            assertThat(seat.checkpoint().write(lease.fencingToken(), edit.apply(saved())))
                     .isTrue();
         } catch (InterruptedException e) {
             throw new AssertionError(e);

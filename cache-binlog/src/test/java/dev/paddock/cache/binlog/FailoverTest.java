@@ -75,7 +75,8 @@ class FailoverTest {
         shop.sql("UPDATE post SET title = 'new' WHERE id >= 10");
         leader.expect("inside");
         assertThat(cached(shop.posts, watched)).doesNotContain(10L).contains(15_000L, 19_609L);
-        assertThat(saved(changes).position().offset()).isEqualTo(before);
+        assertThat(shop.seat(changes).progress().orElseThrow().position().offset())
+                .isEqualTo(before);
         leader.kill();
 
         catchUp(standby);
@@ -183,9 +184,34 @@ class FailoverTest {
     }
 
     @Test
+    void aServerThatComesBackLoggingLessIsReportedAndItsRepairClears() {
+        FaultProxy proxy = shop.own(DB.proxy());
+        BinlogFollower follower = shop.follow(DB.uri(proxy), shop.byId(shop.posts), shop.coordinator);
+        // Read-only, and without log_slave_updates, is how a replica looks.
+        DB.execute("SET GLOBAL read_only = ON");
+        try {
+            reconnect(proxy, follower);
+            eventually().until(() -> follower.health().problem().contains("_updates=ON"));
+            warm(shop.posts, List.of(1L, 2L, 3L));
+        } finally {
+            DB.execute("SET GLOBAL read_only = OFF");
+        }
+        reconnect(proxy, follower);
+        eventually().until(() -> follower.health().isHealthy());
+        assertThat(shop.cached()).isEmpty();
+    }
+
+    private static void reconnect(FaultProxy proxy, BinlogFollower follower) {
+        proxy.refuse();
+        eventually().until(() -> !follower.health().leading());
+        proxy.accept();
+        catchUp(follower);
+    }
+
+    @Test
     void aLeaderCannotMoveACheckpointWrittenUnderALargerToken() {
         BinlogFollower follower = shop.follow();
-        Checkpoint checkpoint = checkpoint(shop.byId(shop.posts));
+        Checkpoint checkpoint = shop.seat(shop.byId(shop.posts)).checkpoint();
         assertThat(checkpoint.write(Long.MAX_VALUE, "of a successor")).isTrue();
         eventually().until(() -> follower.health().problem().contains("fencing token"));
         assertThat(checkpoint.read()).contains("of a successor");
@@ -207,6 +233,40 @@ class FailoverTest {
         wider.close();
         assertThat(Thread.getAllStackTraces().keySet())
                 .noneMatch(one -> one.getName().startsWith("paddock-binlog"));
+    }
+
+    @Test
+    void deploymentsThatShareOnlyTheLockStoreEachHaveALeader() {
+        BinlogFollower first = shop.follow();
+        RebuildCoordinator elsewhere = shop.own(RebuildCoordinator.builder(shop.coordinator.locks())
+                .namespace(shop.name)
+                .nearLease(Duration.ofMillis(100))
+                .redis(shop.own(RedisServer.start()).uri())
+                .build());
+        GuardedCache<Long, String> posts = shop.posts(elsewhere);
+        BinlogFollower second =
+                shop.own(BinlogFollower.start(DB.uri(), shop.byId(posts).build(), elsewhere));
+        assertThat(List.of(first, second)).allMatch(one -> one.health().leading());
+        catchUp(second);
+        warm(posts, List.of(1L, 2L));
+        shop.sql("UPDATE post SET title = 'edited' WHERE id = 1");
+        catchUp(second);
+        assertThat(cached(posts, List.of(1L, 2L))).containsExactly(2L);
+    }
+
+    @Test
+    void followersMeetAtANewSeatWhenTheStoresIdIsLost() {
+        List<BinlogFollower> both = List.of(shop.follow(), shop.follow(shop.byId(shop.posts)));
+        Seat old = shop.seat(shop.byId(shop.posts));
+        String key = redis.keys(shop.name + ":checkpoint:*:binlog-store").get(0);
+        assertThat(redis.number("DEL", key)).isOne();
+        eventually().until(() -> shop.cached().isEmpty());
+        eventually()
+                .until(() -> both.stream().filter(one -> one.health().leading()).count() == 1);
+        assertThat(old.isCurrent()).isFalse();
+        String name = old.job() + "-"
+                + shop.coordinator.checkpoint("binlog-store").read().orElseThrow();
+        eventually().until(() -> shop.coordinator.checkpoint(name).read().isPresent());
     }
 
     @Test
@@ -240,13 +300,5 @@ class FailoverTest {
                 .isOne();
         follower.close();
         eventually().until(() -> meters.get("paddock.binlog.lag").timeGauge().value(TimeUnit.MILLISECONDS) > 300);
-    }
-
-    private Checkpoint checkpoint(ChangeInvalidator.Builder changes) {
-        return shop.coordinator.checkpoint(BinlogFollower.name(new Address(DB.uri()), changes.build()));
-    }
-
-    private Progress saved(ChangeInvalidator.Builder changes) {
-        return checkpoint(changes).read().flatMap(Progress::parse).orElseThrow();
     }
 }

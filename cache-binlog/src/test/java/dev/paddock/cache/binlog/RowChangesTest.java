@@ -211,11 +211,8 @@ class RowChangesTest {
         catchUp(follower);
         long prepared = follower.health().position();
         eventually()
-                .until(() -> shop.coordinator
-                        .checkpoint(BinlogFollower.name(
-                                new Address(DB.uri()), shop.byId(shop.posts).build()))
-                        .read()
-                        .flatMap(Progress::parse)
+                .until(() -> shop.seat(shop.byId(shop.posts))
+                        .progress()
                         .filter(saved -> saved.position().offset() == prepared)
                         .isPresent());
         follower.close();

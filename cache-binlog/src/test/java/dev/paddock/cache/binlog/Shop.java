@@ -20,7 +20,7 @@ import org.awaitility.core.ConditionFactory;
 final class Shop implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofSeconds(60);
     /** Tests run one at a time, and restore any setting that they change. */
-    static final SqlServer DB = SqlServer.startWithTls();
+    static final SqlServer DB = SqlServer.startWithTls("--log-slave-updates=OFF");
 
     private static final AtomicInteger count = new AtomicInteger();
 
@@ -93,6 +93,10 @@ final class Shop implements AutoCloseable {
         BinlogFollower follower = own(BinlogFollower.start(uri, changes.build(), node));
         catchUp(follower);
         return follower;
+    }
+
+    Seat seat(ChangeInvalidator.Builder changes) {
+        return Seat.find(coordinator, BinlogFollower.name(new Address(DB.uri()), changes.build()));
     }
 
     static void catchUp(BinlogFollower follower) {

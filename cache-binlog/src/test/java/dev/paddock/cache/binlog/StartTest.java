@@ -69,6 +69,51 @@ class StartTest {
     }
 
     @Test
+    void refusesAServerThatLogsOtherDatabasesOrNothing() {
+        try (SqlServer narrow = SqlServer.start("--binlog-do-db=other");
+                SqlServer unlogged = SqlServer.start("--skip-log-bin")) {
+            refusal(narrow.uri()).hasMessageContainingAll(shop.name + " is not logged", "binlog_do_db");
+            if (!narrow.isMariaDb()) {
+                narrow.execute(
+                        "SET GLOBAL gtid_mode = ON_PERMISSIVE",
+                        "SET GLOBAL binlog_row_value_options = PARTIAL_JSON",
+                        "INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'",
+                        "SET GLOBAL rpl_semi_sync_source_enabled = ON");
+                refusal(narrow.uri()).hasMessageContainingAll("set gtid_mode=ON", "set binlog_row_value_options=''");
+            }
+            refusal(unlogged.uri()).hasMessageContaining("set log_bin=ON");
+        }
+    }
+
+    @Test
+    void refusesATableThatTheUserCanTellIsMissingOrAView() {
+        shop.sql("CREATE VIEW recent AS SELECT id FROM post", "CREATE TABLE `Ünï Tag` (id BIGINT)");
+        String uri = user("reader", "SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s");
+        ChangeInvalidator.Builder right = shop.byId(shop.posts).column(shop.name + ".`ünï TAG`", "id", shop.posts);
+        shop.follow(uri, right, shop.coordinator).close();
+
+        ChangeInvalidator.Builder wrong = right.column(shop.name + ".psot", "id", shop.posts)
+                .column("shpo.post", "id", shop.posts)
+                .cascade(shop.name + ".recent", shop.posts);
+        assertThatThrownBy(() -> shop.own(BinlogFollower.start(uri, wrong.build(), shop.coordinator)))
+                .isInstanceOf(BinlogException.class)
+                .hasMessageContainingAll(
+                        "no table " + shop.name + ".psot", "no table shpo.post", shop.name + ".recent is a view")
+                .hasMessageNotContaining(shop.table);
+        // A user who cannot tell needs no further grant.
+        shop.follow(wrong);
+        shop.follow(
+                user("b", "SHOW DATABASES, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s"),
+                wrong,
+                shop.coordinator);
+
+        String narrow = user("c", "REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s");
+        DB.execute("GRANT SELECT ON " + shop.name + ".* TO " + shop.name + "c");
+        assertThatThrownBy(() -> shop.own(BinlogFollower.start(narrow, wrong.build(), shop.coordinator)))
+                .hasMessageContaining("no table " + shop.name + ".psot");
+    }
+
+    @Test
     void namesTheMissingGrant() {
         refusal(user("a", "REPLICATION SLAVE ON *.* TO %s")).hasMessageContaining("GRANT REPLICATION CLIENT");
         refusal(user("b", "REPLICATION CLIENT ON *.* TO %s")).hasMessageContaining("GRANT REPLICATION SLAVE");
