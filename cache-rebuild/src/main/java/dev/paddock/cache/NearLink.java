@@ -21,7 +21,7 @@ import java.util.function.Supplier;
  * the last. If the node has heard up to that number, its lease runs on from when the heartbeat was <em>sent</em>;
  * otherwise it starts again, empty. A writer waits until each node in the registry has acknowledged its announcement or
  * run out of lease, so either way no node serves the old value afterwards. A new registry cannot know the leases of a
- * lost one, so for its first lease every writer waits, unless the node that began it found no sign of any other.
+ * lost one, so for its first lease every writer waits.
  *
  * <p>An eventual near cache does the same without entering the registry, so nobody waits for it.
  */

@@ -51,7 +51,7 @@ final class RedisStore implements Store {
         acknowledgements = new Acknowledgements(node, home);
         try {
             redis.connect();
-            Op greet = Op.of(Op.Kind.GREET, registry, 0, 0, (double) node.nearLease.toMillis(), Op.EMPTY);
+            Op greet = Op.of(Op.Kind.GREET, registry, 0, 0, 0, Op.EMPTY);
             redis.connect(() -> home.run(RedisShard.sharedKeys(home.prefix), List.of(greet), Op::key))
                     .forEach(Answer::orThrow);
         } catch (RedisFailure | CacheUnavailableException e) {

@@ -2,15 +2,14 @@
 -- primary it began, and when. Each cache has a field, named by its channel, that holds the number of its last
 -- announcement and each leased node with its deadline.
 
-local function registry_start(registry, age)
+local function registry_start(registry)
   local term = redis.call('HGET', registry, 'term')
   if term and term:byte(1) == VERSION and term:sub(10) == server then
     return (struct.unpack('>d', term, 2))
   end
   redis.call('DEL', registry)
-  local start = now - (age or 0)
-  redis.call('HSET', registry, 'term', struct.pack('>Bd', VERSION, start) .. server)
-  return start
+  redis.call('HSET', registry, 'term', struct.pack('>Bd', VERSION, now) .. server)
+  return now
 end
 
 -- The last announcement's number, and the live leases other than that of `except`, packed.
@@ -26,11 +25,8 @@ local function leases(registry, channel, except)
   return struct.unpack('>d', raw), table.concat(live)
 end
 
--- Every node listens on the wake channel. With no registry and no listener this is a first start, so the new registry
--- counts as op.millis old, and no change waits for earlier leases.
-function operations.GREET(registry, op)
-  local first = not redis.call('HGET', registry, 'term') and redis.pcall('PUBLISH', wake_channel, '') == 0
-  registry_start(registry, first and op.millis or 0)
+function operations.GREET(registry)
+  registry_start(registry)
   return DONE
 end
 

@@ -50,7 +50,7 @@ final class Apps {
         return new String[] {
             "paddock.cache.namespace=" + namespace,
             "paddock.cache.store-timeout=10s",
-            "paddock.cache.near-lease=200ms", // Changes wait this long after a restart.
+            "paddock.cache.near-lease=200ms", // The first changes in a new namespace wait this long.
             "paddock.cache.defaults.ttl=10m",
             "paddock.locks.timeout=10s"
         };

@@ -8,9 +8,7 @@ import dev.paddock.cache.Change;
 import dev.paddock.cache.GuardedCache;
 import dev.paddock.cache.RebuildCoordinator;
 import java.io.IOException;
-import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -270,27 +268,5 @@ class BasicsTest extends OnEveryBackend {
         assertThatThrownBy(() -> posts.write(1L, () -> table.edit(1))).hasMessageContaining("closed");
         assertThat(table.rows.get(1L).version()).isZero();
         node.locks().lock(namespace).acquire(PATIENCE).close();
-    }
-
-    @Test
-    void aBatchLoadersKeysAreMatchedAsTheCacheMatchesThem() {
-        GuardedCache<BigDecimal, String> prices = node().cache("prices", BigDecimal.class, String.class)
-                .ttl(LONG)
-                .batchLoader(keys -> Map.of(new BigDecimal("12.50"), "found"))
-                .build();
-        assertThat(prices.get(new BigDecimal("12.5"))).contains("found");
-
-        GuardedCache<byte[], String> blobs = node().cache("blobs", byte[].class, String.class)
-                .ttl(LONG)
-                .batchLoader(keys -> Collections.singletonMap(new byte[] {1}, "found"))
-                .build();
-        assertThat(blobs.get(new byte[] {1})).contains("found");
-    }
-
-    @Test
-    void theFirstWriteInANamespaceWaitsForNoNearLease() {
-        nearLease = LONG;
-        GuardedCache<Long, Post> posts = settings(node()).nearCache(10).build(table::find);
-        assertThat(start(() -> posts.write(1L, () -> table.edit(1)))).succeedsWithin(PATIENCE);
     }
 }

@@ -34,7 +34,7 @@ abstract class Fleet {
     static final Duration PATIENCE = Duration.ofSeconds(30);
     static final Duration LONG = Duration.ofMinutes(10);
 
-    /** Short, since changes wait this long after a restart or for a node that is cut off. */
+    /** Short, since a namespace's first changes wait this long. */
     static final Duration NEAR_LEASE = Duration.ofMillis(100);
 
     final String namespace = "t" + UUID.randomUUID().toString().substring(0, 8);

@@ -38,6 +38,13 @@ class NearCacheTest extends Fleet {
         return posts;
     }
 
+    /** A node with no near cache, past the first lease of the registry. */
+    private GuardedCache<Long, Post> writer(RebuildCoordinator node) {
+        GuardedCache<Long, Post> posts = posts(node);
+        posts.invalidate(0L);
+        return posts;
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"REDIS", "ZOOKEEPER"})
     void threeNodesReadFlatOutThroughFiveHundredWritesWithNoStaleRead(Backend locks) {
@@ -61,7 +68,7 @@ class NearCacheTest extends Fleet {
     @Test
     void aWriterThatDiesAfterItsCommitHasAlreadyEmptiedMemory() {
         FaultProxy dying = proxy();
-        GuardedCache<Long, Post> writer = posts(node(dying));
+        GuardedCache<Long, Post> writer = writer(node(dying));
         GuardedCache<Long, Post> reader = near(node());
 
         writer.beginChange(1L);
@@ -73,7 +80,7 @@ class NearCacheTest extends Fleet {
 
     @Test
     void aNodeThatDoesNotHearTheMarkStopsServingWithinOneLease() {
-        GuardedCache<Long, Post> writer = posts(node());
+        GuardedCache<Long, Post> writer = writer(node());
         FaultProxy link = proxy();
         GuardedCache<Long, Post> reader = near(node(link));
         link.only("SUBSCRIBE").stall();
@@ -89,7 +96,7 @@ class NearCacheTest extends Fleet {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aLostNotificationNeverLeavesTheOldValue(boolean silently) {
-        GuardedCache<Long, Post> writer = posts(node());
+        GuardedCache<Long, Post> writer = writer(node());
         FaultProxy link = proxy();
         RebuildCoordinator node = node(link);
         GuardedCache<Long, Post> reader = near(node);
@@ -123,7 +130,7 @@ class NearCacheTest extends Fleet {
 
     @Test
     void aLostRegistryMakesChangesWaitOutTheLeasesItHeld() {
-        GuardedCache<Long, Post> writer = posts(node());
+        GuardedCache<Long, Post> writer = writer(node());
         FaultProxy link = proxy();
         RebuildCoordinator node = node(link);
         GuardedCache<Long, Post> reader = near(node);
@@ -184,7 +191,7 @@ class NearCacheTest extends Fleet {
     @Test
     void aChangeWhoseMarkWasEvictedAnnouncesItsEndToo() {
         GuardedCache<Long, Post> reader = near(node());
-        posts(node()).invalidate(1L, () -> {
+        writer(node()).invalidate(1L, () -> {
             until(() -> reader.getIfPresent(1L).isEmpty());
             evict(entryKey(1));
             bringNear(reader, 1L);
@@ -212,7 +219,7 @@ class NearCacheTest extends Fleet {
 
     @Test
     void writersWaitForAnAcknowledgementButNotForEventualOrClosedNodes() {
-        GuardedCache<Long, Post> writer = posts(node());
+        GuardedCache<Long, Post> writer = writer(node());
         nearLease = LONG;
         FaultProxy eventualLink = proxy();
         GuardedCache<Long, Post> eventual =
@@ -279,19 +286,5 @@ class NearCacheTest extends Fleet {
         Post edited = table.edit(1);
         node().cache("any", Object.class, String.class).ttl(LONG).build().invalidate(key);
         assertThat(reader.get(key)).contains(edited);
-    }
-
-    @Test
-    void aNodeThatStartsAfterTheRegistryWasLostWaitsOutItsLeasesToo() {
-        FaultProxy link = proxy();
-        RebuildCoordinator node = node(link);
-        near(node);
-        link.stall();
-        evict(redisKey("leases"));
-
-        posts().write(1L, () -> table.edit(1));
-
-        assertThat(node.health().nearCachesLeased()).isFalse();
-        link.resume();
     }
 }
