@@ -8,6 +8,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** What a follower asks of the server beside its log: the settings, the log's end, and which commits are visible. */
 final class Database {
@@ -15,6 +18,7 @@ final class Database {
     private static final int SYNTAX = 1064;
     private static final Set<Integer> DENIED = Set.of(1045, 1227);
 
+    private static final Pattern OWNED = Pattern.compile("\\d+#\\d+");
     /** Settings, and the values they need. */
     private static final List<Map.Entry<String, String>> REQUIRED = List.of(
             Map.entry("log_bin", "ON"),
@@ -140,6 +144,12 @@ final class Database {
         return connection
                 .query("SELECT GTID_SUBSET('" + gtids + "', @@GLOBAL.gtid_executed)")
                 .equals(List.of(List.of("1")));
+    }
+
+    /** The transactions that have a GTID and are not yet visible, each as "number#thread". For MySQL only. */
+    Set<String> unfinishedCommits() throws IOException {
+        String owned = connection.query("SELECT @@GLOBAL.gtid_owned").get(0).get(0);
+        return OWNED.matcher(owned).results().map(MatchResult::group).collect(Collectors.toSet());
     }
 
     /** The name of each collation's character set, by the collation's number. */

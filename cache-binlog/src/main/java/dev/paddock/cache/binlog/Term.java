@@ -5,8 +5,10 @@ import dev.paddock.cache.binlog.LogDecoder.PositionLostException;
 import dev.paddock.lock.Lease;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,7 +81,15 @@ final class Term implements AutoCloseable {
         changes.collect(ChangeEvent.of(Reach.everything(cause)), everything.invalidations);
         everything.lastChange = head;
         everything.anonymous = true;
+        // MySQL cannot say whether a place in its log is visible, only which commits it has yet to finish.
+        Set<String> unfinished = database.isMariaDb() ? Set.of() : database.unfinishedCommits();
         apply(everything, database);
+        if (!unfinished.isEmpty()) {
+            while (!Collections.disjoint(unfinished, database.unfinishedCommits())) {
+                pauseForVisibility(10);
+            }
+            apply(everything, database);
+        }
         return new Progress(identity(database), head, now);
     }
 
@@ -172,12 +182,16 @@ final class Term implements AutoCloseable {
                 batch.invalidations.applyOnce(changes.hold());
                 marked = true;
             }
-            if (!lease.isValid()) {
-                throw new IOException("The lease ended while a commit was not yet visible");
-            }
-            Thread.sleep(marked ? 10 : 1);
+            pauseForVisibility(marked ? 10 : 1);
         }
         batch.invalidations.apply(unknown ? changes.hold() : Duration.ZERO);
+    }
+
+    private void pauseForVisibility(long millis) throws IOException, InterruptedException {
+        if (!lease.isValid()) {
+            throw new IOException("The lease ended while a commit was not yet visible");
+        }
+        Thread.sleep(millis);
     }
 
     private static boolean isVisible(Batch batch, Database database) throws IOException {

@@ -181,6 +181,8 @@ class RowChangesTest {
             DB.execute("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'");
         }
         DB.execute(semiSync + "_wait_point = AFTER_SYNC", semiSync + "_timeout = 120000", semiSync + "_enabled = ON");
+        GuardedCache<Long, String> late = shop.cache("late", Long.class);
+        BinlogFollower newcomer;
         CompletableFuture<?> commit;
         try {
             commit = CompletableFuture.runAsync(() -> shop.sql("UPDATE post SET title = 'edited' WHERE id = 1"));
@@ -188,10 +190,18 @@ class RowChangesTest {
             warm(shop.posts, List.of(1L));
             assertThat(shop.posts.get(1L)).contains("one");
             assertThat(follower.awaitCaughtUp(Duration.ofMillis(100))).isFalse();
+
+            // A follower without a checkpoint starts behind that commit's event, and must still wait for it.
+            newcomer = shop.own(BinlogFollower.start(
+                    DB.uri() + "?timeout=1s", shop.byId(late).build(), shop.coordinator));
+            assertThat(newcomer.awaitCaughtUp(Duration.ofMillis(300))).isFalse();
+            warm(late, List.of(1L));
         } finally {
             DB.execute(semiSync + "_enabled = OFF");
         }
         commit.get();
+        catchUp(newcomer);
+        assertThat(late.getIfPresent(1L)).isEmpty();
         catchUp(follower);
         assertThat(shop.posts.get(1L)).contains("edited");
         assertThat(shop.cached()).contains(2L, 3L);
