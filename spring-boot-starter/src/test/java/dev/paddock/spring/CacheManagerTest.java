@@ -130,7 +130,7 @@ class CacheManagerTest {
             assertThat(RedisServer.shared().keys(namespace + "*SimpleKey*"))
                     .singleElement()
                     .asString()
-                    .endsWith("{\"org.springframework.cache.interceptor.SimpleKey\"=[[\"a, b\",7,null]]}");
+                    .endsWith("<\"org.springframework.cache.interceptor.SimpleKey\"=[[\"a, b\",7,null]]>");
         });
     }
 }
