@@ -16,6 +16,11 @@ final class Callers {
         }
     }
 
+    /** How many writable transactions this thread has rolled back. */
+    static int rollbacks() {
+        return Libraries.TRANSACTIONS ? SpringTransaction.rollbacks() : 0;
+    }
+
     static boolean inReadOnlyTransaction() {
         SpringTransaction transaction = Libraries.TRANSACTIONS ? SpringTransaction.current() : null;
         return transaction != null && transaction.isReadOnly();

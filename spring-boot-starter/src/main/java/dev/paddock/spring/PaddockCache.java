@@ -92,7 +92,7 @@ final class PaddockCache implements Cache {
             try {
                 return only.load(key, () -> fitting(loader.call(), only, loader), loader);
             } catch (ValueRetrievalException e) {
-                if (!(e.getCause() instanceof OtherType other)) {
+                if (!(e.getCause() instanceof PrivateResult other)) {
                     throw e;
                 }
                 return other.loader.equals(loader) ? TypedCache.cast(other.value) : get(key, loader);
@@ -123,7 +123,7 @@ final class PaddockCache implements Cache {
             TypedCache only = any();
             return only.<T>loadAsync(key, () -> loader.get().thenApply(value -> fitting(value, only, loader)))
                     .exceptionallyCompose(failure -> {
-                        if (!(TypedCache.thrownByMethod(failure) instanceof OtherType other)) {
+                        if (!(TypedCache.thrownByMethod(failure) instanceof PrivateResult other)) {
                             return CompletableFuture.failedFuture(failure);
                         }
                         return other.loader.equals(loader)
@@ -205,9 +205,10 @@ final class PaddockCache implements Cache {
                 .orElseGet(() -> typed(ValueTypes.of(value)));
     }
 
+    /** A value of another type than its load was begun for cannot be shared. */
     private <T> T fitting(T value, TypedCache expected, Object loader) {
         if (value != null && !typeFor(value).equals(expected)) {
-            throw new OtherType(value, loader);
+            throw new PrivateResult(value, loader);
         }
         return value;
     }
@@ -233,19 +234,5 @@ final class PaddockCache implements Cache {
             }
         }
         return null;
-    }
-
-    /** Ends a load whose value is not of the type that it was begun for. Those who shared it start again. */
-    private static final class OtherType extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-
-        private final transient Object value;
-        private final transient Object loader;
-
-        OtherType(Object value, Object loader) {
-            super(null, null, false, false);
-            this.value = value;
-            this.loader = loader;
-        }
     }
 }

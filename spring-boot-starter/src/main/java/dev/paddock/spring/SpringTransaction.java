@@ -28,6 +28,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 final class SpringTransaction implements Transaction, TransactionSynchronization {
     private static final Logger LOG = LoggerFactory.getLogger(SpringTransaction.class);
     private static final ThreadLocal<@Nullable SpringTransaction> INNERMOST = new ThreadLocal<>();
+    private static final ThreadLocal<Integer> ROLLBACKS = ThreadLocal.withInitial(() -> 0);
 
     private final View view;
     private final boolean readOnly = TransactionSynchronizationManager.isCurrentTransactionReadOnly();
@@ -64,6 +65,10 @@ final class SpringTransaction implements Transaction, TransactionSynchronization
     static @Nullable SpringTransaction current() {
         // A transaction manager that is no bean reports no beginning.
         return hostInReach(track(View::ofUnknownAge));
+    }
+
+    static int rollbacks() {
+        return ROLLBACKS.get();
     }
 
     /** Enters a lock that the thread holds once more, and leaves it when the thread's transaction ends. */
@@ -167,6 +172,9 @@ final class SpringTransaction implements Transaction, TransactionSynchronization
         ended = true;
         if (equals(INNERMOST.get())) { // JTA may end it on another thread.
             INNERMOST.set(outer);
+        }
+        if (status != STATUS_COMMITTED && !readOnly) {
+            ROLLBACKS.set(ROLLBACKS.get() + 1);
         }
         host.partlyRolledBack |= status != STATUS_COMMITTED;
         boolean committed = !partlyRolledBack;

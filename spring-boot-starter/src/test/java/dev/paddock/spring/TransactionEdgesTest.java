@@ -42,6 +42,7 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -76,6 +77,21 @@ class TransactionEdgesTest {
             assertThat(jdbc.name(id)).isEqualTo("v1");
         });
 
+        assertThat(jdbc.name(id)).isEqualTo("v1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void whatACachedMethodReturnsAfterRollingItselfBackIsNotStored(boolean sync) {
+        long id = jdbc.insert("v1", 0);
+        Runnable dryRun = () -> {
+            jdbc.rows.update(new Product(id, "v2", 0));
+            TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
+        };
+
+        Product preview = sync ? jdbc.shop.findOnceAfter(id, dryRun) : jdbc.shop.findAfter(id, dryRun);
+
+        assertThat(preview.name()).isEqualTo("v2");
         assertThat(jdbc.name(id)).isEqualTo("v1");
     }
 

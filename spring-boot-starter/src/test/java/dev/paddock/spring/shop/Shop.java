@@ -30,6 +30,19 @@ public class Shop {
         return load(id, then);
     }
 
+    @Cacheable(key = "#id")
+    @Transactional
+    public Product findAfter(long id, Runnable first) {
+        first.run();
+        return load(id, () -> {});
+    }
+
+    @Cacheable(key = "#id", sync = true)
+    @Transactional
+    public Product findOnceAfter(long id, Runnable first) {
+        return findAfter(id, first);
+    }
+
     @Cacheable(key = "#id", sync = true)
     @Transactional(readOnly = true)
     public Product findOnce(long id, Runnable then) {
