@@ -42,11 +42,6 @@ final class LocalStore implements Store {
     public Checkpoint checkpoint(String name) {
         return new Checkpoint() {
             @Override
-            public boolean isShared() {
-                return false;
-            }
-
-            @Override
             public Optional<String> read() {
                 return Optional.ofNullable(checkpoints.get(name)).map(Saved::text);
             }

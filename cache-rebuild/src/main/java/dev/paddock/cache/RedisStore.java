@@ -112,11 +112,6 @@ final class RedisStore implements Store {
                 Keys.bytes(node.namespace + ":checkpoint:" + redis.tags().get(0) + ":" + Keys.escape(name)));
         return new Checkpoint() {
             @Override
-            public boolean isShared() {
-                return true;
-            }
-
-            @Override
             public Optional<String> read() {
                 return Optional.ofNullable(call(() -> redis.mget(key)).bytes(0))
                         .filter(raw -> raw.length >= CHECKPOINT_HEADER && raw[0] == Envelope.VERSION)

@@ -12,7 +12,4 @@ public interface Checkpoint {
 
     /** Replaces the text and returns true, unless it was written under a larger fencing token. */
     boolean write(long fencingToken, String text);
-
-    /** Whether other processes see this checkpoint and the caches beside it. False under {@code localOnly()}. */
-    boolean isShared();
 }

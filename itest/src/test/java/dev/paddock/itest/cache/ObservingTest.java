@@ -92,7 +92,6 @@ class ObservingTest extends Fleet {
         Checkpoint checkpoint = node().checkpoint("feed");
         long token = (1L << 60) + 1;
         assertThat(checkpoint.read()).isEmpty();
-        assertThat(checkpoint.isShared()).isEqualTo(store == Backend.REDIS);
 
         assertThat(checkpoint.write(token, "first")).isTrue();
         assertThat(checkpoint.write(token, "zwölf")).isTrue();
