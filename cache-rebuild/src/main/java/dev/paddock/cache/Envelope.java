@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.function.DoubleToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what {@code entry.lua} writes. The layout is in {@code docs/formats/cache.md}. */
+/** Reads what {@code entry.lua} writes. The layout is in {@code docs/formats.md}. */
 final class Envelope {
     static final byte VERSION = 1;
 

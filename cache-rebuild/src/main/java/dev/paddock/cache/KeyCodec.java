@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns keys into text that is the same in every process and release, and does not depend on the declared key type.
- * Equal numbers of any class are one key. The grammar is in {@code docs/formats/cache.md}.
+ * Equal numbers of any class are one key. The grammar is in {@code docs/formats.md}.
  */
 final class KeyCodec<K> {
     private static final int MAX_DEPTH = 32;

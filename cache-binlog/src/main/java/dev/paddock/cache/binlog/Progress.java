@@ -5,7 +5,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The checkpoint, as described in docs/formats/binlog-checkpoint.md.
+ * The checkpoint, as described in docs/formats.md.
  *
  * @param server the identity of the server whose log this is
  * @param position every change before it has been invalidated

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Pins what is stored in Redis, as docs/formats/cache.md describes it. Later releases must still read these bytes. */
+/** Pins what is stored in Redis, as docs/formats.md describes it. Later releases must still read these bytes. */
 class StoredFormatTest extends Fleet {
     private static final HexFormat HEX = HexFormat.of();
     private static final String POST_FORMAT = "cb8acffbb7477e83";

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
-/** Pins format 1, as docs/formats/redis-locks.md describes it. Processes of different releases must exclude each other. */
+/** Pins format 1, as docs/formats.md describes it. Processes of different releases must exclude each other. */
 class RedisLayoutTest extends OnRedis {
     private static final String OWNER = " [0-9a-f-]{36} \\d+ \\d{13} " + Pattern.quote(LockSettings.process());
     private static final String ELDER = "X 00000000-0000-0000-0000-000000000000 7 1700000000000 42@elder";

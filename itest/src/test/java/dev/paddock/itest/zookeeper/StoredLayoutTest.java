@@ -30,7 +30,7 @@ import org.apache.zookeeper.server.ZooKeeperServer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Pins docs/formats/zookeeper-locks.md: other releases and Curator share these nodes. */
+/** Pins docs/formats.md: other releases and Curator share these nodes. */
 class StoredLayoutTest extends ZooKeeperFixture {
     private static final String ID = "_c_[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}-";
 

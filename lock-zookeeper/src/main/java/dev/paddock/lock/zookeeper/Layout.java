@@ -11,7 +11,7 @@ import org.apache.curator.utils.ZKPaths;
 import org.apache.zookeeper.common.PathUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Paths and node data, as docs/formats/zookeeper-locks.md describes them. {@link QueueNode} has the node names. */
+/** Paths and node data, as docs/formats.md describes them. {@link QueueNode} has the node names. */
 final class Layout {
     static final String DEFAULT_BASE = "/paddock/locks";
     static final byte[] NO_DATA = {};
