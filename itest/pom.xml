@@ -67,6 +67,33 @@
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
       </plugin>
+      <!-- Most tests wait on leases and timeouts, so they run side by side. Those that fill the cores run alone. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>heavy</excludedGroups>
+              <forkCount>3</forkCount>
+              <systemPropertyVariables>
+                <!-- Maven would take the bare placeholder for an unset property. -->
+                <paddock.fork>0${surefire.forkNumber}</paddock.fork>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+          <execution>
+            <id>heavy</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>heavy</groups>
+              <argLine>-XX:+UseParallelGC</argLine>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>

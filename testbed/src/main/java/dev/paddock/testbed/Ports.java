@@ -17,8 +17,10 @@ public final class Ports {
     // Below the ephemeral range, so that no outgoing connection takes the port of a server while it restarts.
     private static final int FIRST = 10_000;
     private static final int COUNT = 22_000;
-    private static final AtomicInteger next =
-            new AtomicInteger(ThreadLocalRandom.current().nextInt(COUNT));
+
+    // Test JVMs that run side by side start far apart, so that none takes a port that another has let go for a moment.
+    private static final AtomicInteger next = new AtomicInteger(Integer.getInteger("paddock.fork", 0) * 5_500
+            + ThreadLocalRandom.current().nextInt(3_000));
 
     private Ports() {}
 

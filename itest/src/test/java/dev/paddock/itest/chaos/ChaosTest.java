@@ -11,12 +11,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 @Timeout(value = 6, unit = TimeUnit.MINUTES)
+@Tag("heavy")
 class ChaosTest {
     /** The histories stay, to be looked at after a failure. */
     private static final Path FOLDER = Path.of("target", "chaos").toAbsolutePath();

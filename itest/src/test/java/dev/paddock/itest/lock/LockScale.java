@@ -14,9 +14,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Many names and many waiters. */
+@Tag("heavy")
 abstract class LockScale extends OnStore {
     static final Duration DEFAULT_LEASE = Duration.ofSeconds(10);
 
