@@ -73,7 +73,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-autoconfigure</artifactId>
+      <artifactId>spring-boot-cache</artifactId>
     </dependency>
     <dependency>
       <groupId>com.alicp.jetcache</groupId>

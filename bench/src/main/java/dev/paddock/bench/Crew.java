@@ -94,12 +94,15 @@ final class Crew {
     private Usage usage() throws JMException {
         Number allocated = (Number) ManagementFactory.getPlatformMBeanServer()
                 .getAttribute(new ObjectName(ManagementFactory.THREAD_MXBEAN_NAME), "TotalThreadAllocatedBytes");
-        ProcessHandle self = ProcessHandle.current();
-        return new Usage(
-                (double) store.commands().getAsLong(),
-                allocated.doubleValue(),
-                cpuNanos(self),
-                self.descendants().mapToDouble(Crew::cpuNanos).sum());
+        return new Usage((double) store.commands().getAsLong(), allocated.doubleValue(), clientNanos(), serverNanos());
+    }
+
+    static double clientNanos() {
+        return cpuNanos(ProcessHandle.current());
+    }
+
+    static double serverNanos() {
+        return ProcessHandle.current().descendants().mapToDouble(Crew::cpuNanos).sum();
     }
 
     private static double cpuNanos(ProcessHandle process) {

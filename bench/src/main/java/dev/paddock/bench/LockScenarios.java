@@ -63,8 +63,7 @@ final class LockScenarios {
                                 oneName(4, 16),
                                 SPRING_SPIN,
                                 SPRING_PUB_SUB,
-                                REDISSON,
-                                JDK)
+                                REDISSON)
                         .goal(5)
                         .goal(new WorstWaitUnder(100)),
                 of("redis-in-order", "Redis lock, 8 x 1 on one name, in order", REDIS, oneName(8, 1), REDISSON_FAIR)

@@ -19,7 +19,8 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** Measures one scenario: warms every contender up, then lets them take turns, starting each round with another. */
 record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contender> chosen, Runnable tick) {
-    private static final Duration WARM_UP_SLICE = Duration.ofMillis(400);
+    private static final Duration WARM_UP_SLICE = Duration.ofMillis(300);
+    private static final Duration PAUSE = Duration.ofMillis(60);
 
     Outcome run(Scenario scenario, Store store) {
         Duration length = scenario.isMain() ? round : round.dividedBy(2);
@@ -87,14 +88,29 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
             this.contender = contender;
         }
 
-        /** Runs until the compiler has been nearly idle for a slice, or the time is up. */
+        /**
+         * Runs slices until one leaves the compilers little to do, or the time is up. Busy callers starve them, here and
+         * in ZooKeeper, so they get the machine between slices.
+         */
         void warmUp(Crew opened, Duration limit) throws Exception {
             crew = opened;
             long end = System.nanoTime() + limit.toNanos();
             for (boolean compiling = true; compiling && System.nanoTime() - end < 0; ) {
                 long before = compileMillis();
                 opened.run(WARM_UP_SLICE);
-                compiling = compileMillis() - before > WARM_UP_SLICE.toMillis() / 10;
+                boolean waited = awaitIdle(end);
+                compiling = waited || compileMillis() - before > WARM_UP_SLICE.toMillis() / 10;
+            }
+        }
+
+        private static boolean awaitIdle(long end) throws InterruptedException {
+            for (boolean waited = false; ; waited = true) {
+                double before = Crew.clientNanos() + Crew.serverNanos();
+                Thread.sleep(PAUSE.toMillis());
+                double used = Crew.clientNanos() + Crew.serverNanos() - before;
+                if (used < PAUSE.toNanos() * 0.6 || System.nanoTime() - end > 0) {
+                    return waited;
+                }
             }
         }
 
