@@ -39,8 +39,8 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--seconds", description = "Length of a round; half that outside the main scenarios.")
     double seconds = 0.6;
 
-    @Option(names = "--warm-up", description = "Longest warm-up per contender, in seconds; halved likewise.")
-    double warmUp = 5;
+    @Option(names = "--warm-up", description = "Longest warm-up per scenario, in seconds; halved likewise.")
+    double warmUp = 12;
 
     @Option(names = "--out", description = "Folder for results.md and chart.svg.")
     Path out = Path.of("target", "bench");

@@ -30,12 +30,13 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
         try (Scope scope = new Scope()) {
             for (Entrant entrant : entrants) {
                 if (entrant.contender.setup() instanceof Contender.Timed timed) {
-                    entrant.attempt(() -> entrant.warmUp(new Crew(timed.open(store, scope), store, scope), warmUp));
+                    entrant.attempt(() -> entrant.crew = new Crew(timed.open(store, scope), store, scope));
                 } else if (entrant.contender.setup() instanceof Contender.Forked forked) {
                     entrant.attempt(() -> entrant.done.addAll(fork(forked, store, length, warmUp)));
                 }
                 tick.run();
             }
+            warmUp(entrants, warmUp);
             System.gc();
             List<Entrant> order = new ArrayList<>(entrants);
             for (int count = 0; count < rounds; count++) {
@@ -48,6 +49,27 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
         return new Outcome(scenario, entrants.stream().map(Entrant::score).toList());
     }
 
+    /**
+     * Runs everyone in short slices until a whole pass leaves the compilers little to do, or the time is up. Contenders
+     * share code, so one that warmed up alone would pay for compiling it, and again when the next one's use differs.
+     */
+    private void warmUp(List<Entrant> entrants, Duration limit) {
+        long end = System.nanoTime() + limit.toNanos();
+        for (boolean compiling = true; compiling && System.nanoTime() - end < 0; ) {
+            long before = compileMillis();
+            long start = System.nanoTime();
+            for (Entrant entrant : entrants) {
+                entrant.attempt(() -> entrant.rehearse(end));
+            }
+            compiling = compileMillis() - before > Duration.ofNanos(System.nanoTime() - start).toMillis() / 10;
+            tick.run();
+        }
+    }
+
+    private static long compileMillis() {
+        return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
+    }
+
     private List<Round> fork(Contender.Forked forked, Store store, Duration length, Duration warmUp)
             throws RunnerException {
         Options options = new OptionsBuilder()
@@ -58,7 +80,7 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
                 .threads(2)
                 .forks(1)
                 .warmupIterations(2)
-                .warmupTime(TimeValue.milliseconds(Math.max(1, warmUp.toMillis() / 4)))
+                .warmupTime(TimeValue.milliseconds(Math.max(1, warmUp.toMillis() / 10)))
                 .measurementIterations(rounds)
                 .measurementTime(TimeValue.milliseconds(length.toMillis()))
                 .addProfiler(GCProfiler.class)
@@ -81,37 +103,25 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
     private static final class Entrant {
         final Contender contender;
         final List<Round> done = new ArrayList<>();
-        private @Nullable Crew crew;
+        @Nullable Crew crew;
         private @Nullable String failure;
 
         Entrant(Contender contender) {
             this.contender = contender;
         }
 
-        /**
-         * Runs slices until one leaves the compilers little to do, or the time is up. Busy callers starve them, here and
-         * in ZooKeeper, so they get the machine between slices.
-         */
-        void warmUp(Crew opened, Duration limit) throws Exception {
-            crew = opened;
-            long end = System.nanoTime() + limit.toNanos();
-            for (boolean compiling = true; compiling && System.nanoTime() - end < 0; ) {
-                long before = compileMillis();
-                opened.run(WARM_UP_SLICE);
-                boolean waited = awaitIdle(end);
-                compiling = waited || compileMillis() - before > WARM_UP_SLICE.toMillis() / 10;
+        /** Busy callers starve the compilers, here and in ZooKeeper, so those get the machine after each slice. */
+        void rehearse(long end) throws Exception {
+            if (crew == null) {
+                return;
             }
-        }
-
-        private static boolean awaitIdle(long end) throws InterruptedException {
-            for (boolean waited = false; ; waited = true) {
+            crew.run(WARM_UP_SLICE);
+            double used;
+            do {
                 double before = Crew.clientNanos() + Crew.serverNanos();
                 Thread.sleep(PAUSE.toMillis());
-                double used = Crew.clientNanos() + Crew.serverNanos() - before;
-                if (used < PAUSE.toNanos() * 0.6 || System.nanoTime() - end > 0) {
-                    return waited;
-                }
-            }
+                used = Crew.clientNanos() + Crew.serverNanos() - before;
+            } while (used > PAUSE.toNanos() * 0.6 && System.nanoTime() - end < 0);
         }
 
         void measure(Duration length) throws Exception {
@@ -136,10 +146,6 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
 
         Score score() {
             return new Score(contender.name(), contender.role(), List.copyOf(done), failure);
-        }
-
-        private static long compileMillis() {
-            return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
         }
     }
 }
