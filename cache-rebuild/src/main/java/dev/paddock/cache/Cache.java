@@ -183,14 +183,14 @@ final class Cache<K, V> implements GuardedCache<K, V> {
         long now = System.nanoTime();
         NearCache.Item<V> item = near.get(id, now);
         if (item == null
-                || (item.quietUntil() - now <= 0 && !isStillFresh(key, id, item.entry(), now))
+                || (item.quietUntil - now <= 0 && !isStillFresh(key, id, item.entry, now))
                 || (node.scopes.mayBeChanging() && node.scopes.isChanging(new Place(region, keys.text(key, id))))) {
             return null;
         }
-        Optional<V> value = item.shared();
+        Optional<V> value = item.shared;
         if (value == null) {
             try {
-                value = Optional.ofNullable(values.decode(item.entry()));
+                value = Optional.ofNullable(values.decode(item.entry));
             } catch (Exception e) {
                 return null; // The read of the store meets the same entry, and deals with it.
             }

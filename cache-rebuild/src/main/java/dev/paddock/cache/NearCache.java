@@ -2,6 +2,7 @@ package dev.paddock.cache;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Policy;
 import dev.paddock.lock.spi.Validity;
 import java.time.Duration;
 import java.util.List;
@@ -17,15 +18,40 @@ import org.jspecify.annotations.Nullable;
  */
 final class NearCache<V> {
     private static final int STRIPES = 1024;
+    private static final int ALWAYS_REPORTED = 15;
+    private static final long REPORT_PAUSE_NANOS = 50_000_000;
 
-    /**
-     * One entry.
-     *
-     * @param shared the value, if every reader may have the same object
-     * @param quietUntil until when it is fresh and needs no thought of early refresh
-     */
+    /** One entry. */
     @SuppressWarnings("NullableOptional")
-    record Item<V>(Entry entry, @Nullable Optional<V> shared, long quietUntil) {}
+    static final class Item<V> {
+        final Entry entry;
+
+        /** The value, if every reader may have the same object. */
+        final @Nullable Optional<V> shared;
+
+        /** Until when it is fresh and needs no thought of early refresh. */
+        final long quietUntil;
+
+        // Unguarded: a lost update only reports one hit more or less.
+        private int reportedHits;
+        private long reportedAt;
+
+        Item(Entry entry, @Nullable Optional<V> shared, long quietUntil) {
+            this.entry = entry;
+            this.shared = shared;
+            this.quietUntil = quietUntil;
+        }
+
+        /** Telling the eviction policy costs more than the rest of a hit, and it stops counting at 15 anyway. */
+        private boolean isWorthReporting(long now) {
+            if (reportedHits >= ALWAYS_REPORTED && now - reportedAt < REPORT_PAUSE_NANOS) {
+                return false;
+            }
+            reportedHits = Math.min(reportedHits + 1, ALWAYS_REPORTED);
+            reportedAt = now;
+            return true;
+        }
+    }
 
     private final long maxEntries;
     private final Function<String, @Nullable Object> identify;
@@ -41,7 +67,8 @@ final class NearCache<V> {
     @Nullable
     Item<V> get(Object id, long now) {
         Term<V> current = term;
-        return current.leasedUntil - now > 0 ? current.items.getIfPresent(id) : null;
+        Item<V> item = current.leasedUntil - now > 0 ? current.policy.getIfPresentQuietly(id) : null;
+        return item != null && item.isWorthReporting(now) ? current.items.getIfPresent(id) : item;
     }
 
     Claim<V> claim(Object id) {
@@ -102,6 +129,7 @@ final class NearCache<V> {
 
     static final class Term<V> {
         private final Cache<Object, Item<V>> items;
+        private final Policy<Object, Item<V>> policy;
         private final AtomicLongArray evictions = new AtomicLongArray(STRIPES);
         private final Validity lease;
 
@@ -113,6 +141,7 @@ final class NearCache<V> {
                     .executor(Runnable::run)
                     .maximumSize(maxEntries)
                     .build();
+            this.policy = items.policy();
             this.lease = lease;
             readLease();
         }
