@@ -9,9 +9,8 @@ end
 
 -- The entry as it counts now: without expired marks, and without what belongs to another generation.
 local function open(key)
-  local entry = {ticket = NOBODY, ticket_at = 0, fresh_until = 0, marks = {}}
   local raw = redis.pcall('GET', key)
-  entry.exists = raw ~= false
+  local entry = {exists = raw ~= false, watched = false, ticket = NOBODY, ticket_at = 0, fresh_until = 0, marks = {}}
   if type(raw) ~= 'string' or #raw < HEADER_BYTES then
     return entry
   end
