@@ -5,8 +5,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -37,9 +39,11 @@ public final class Bench implements Callable<Integer> {
     int rounds = 5;
 
     @Option(names = "--seconds", description = "Length of a round; half that outside the main scenarios.")
-    double seconds = 0.6;
+    double seconds = 0.5;
 
-    @Option(names = "--warm-up", description = "Longest warm-up per scenario, in seconds; halved likewise.")
+    @Option(
+            names = "--warm-up",
+            description = "Longest warm-up per scenario, in seconds; a third outside the main ones.")
     double warmUp = 12;
 
     @Option(names = "--out", description = "Folder for results.md and chart.svg.")
@@ -112,9 +116,14 @@ public final class Bench implements Callable<Integer> {
                 () -> System.out.print('.'));
         int total = scenarios.size() + probes.size();
         int started = 0;
+        Set<Store.Kind> warmed = EnumSet.noneOf(Store.Kind.class);
         List<Outcome> outcomes = new ArrayList<>();
         for (Scenario scenario : scenarios) {
             announce(++started, total, scenario.title());
+            if (scenario.isMain() && warmUp > 0 && warmed.add(scenario.store())) {
+                // A cold JVM needs more than one scenario's warm-up, so the first run on each store is dropped.
+                runner.run(scenario, stores.get(scenario.store()));
+            }
             Outcome outcome = runner.run(scenario, stores.get(scenario.store()));
             outcomes.add(outcome);
             System.out.println("\n" + Report.details(List.of(outcome)));

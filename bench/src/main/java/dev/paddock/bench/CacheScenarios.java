@@ -41,8 +41,6 @@ final class CacheScenarios {
         return List.of(
                 near("near-hit", "Near-cache hit, 2 threads", "immutable", 1000, JETCACHE, REDISSON, CAFFEINE)
                         .goal(10),
-                of("cache-hit-single", "Redis hit, 1 thread", REDIS, hits(1, 1000, USUAL_BODY), readers)
-                        .goal(1),
                 of("cache-hit-many", "Redis hit, 64 threads", REDIS, manyHits, readers)
                         .goal(2),
                 coldMiss("cache-miss-many", "Cold miss, 64 threads, one load across nodes", misses(64))
@@ -57,6 +55,8 @@ final class CacheScenarios {
                         .judgedBy(Scenario.Metric.MEDIAN_WAIT)
                         .goal(10),
                 coldMiss("cache-miss-single", "Cold miss, 1 thread, one load across nodes", misses(1)),
+                of("cache-hit-single", "Redis hit, 1 thread", REDIS, hits(1, 1000, USUAL_BODY), readers)
+                        .goal(1),
                 of("cache-page-small", "getAll of 10 keys", REDIS, pages(10), JETCACHE, REDISSON, BARE_REDIS),
                 of("cache-page-large", "getAll of 10,000 keys", REDIS, pages(10_000), JETCACHE, REDISSON, BARE_REDIS),
                 of(

@@ -143,7 +143,6 @@ interface CacheWork {
                     }
                 }
             };
-            writeOnce(nodes.get(0), source);
             allCurrent.run();
             return Workload.of(threads, thread -> watch -> {
                         int id = ThreadLocalRandom.current().nextInt(keys / threads) * threads + thread;
@@ -160,7 +159,6 @@ interface CacheWork {
             Source source = new Source(keys, Post.USUAL_BODY);
             AtomicLongArray written = new AtomicLongArray(keys);
             List<CacheClient<Post>> nodes = caches.open(4, nearEntries, source::load);
-            writeOnce(nodes.get(0), source);
             readAll(nodes.get(0), keys);
             return Workload.of(64, thread -> watch -> {
                 CacheClient<Post> node = nodes.get(thread % 4);
@@ -189,11 +187,6 @@ interface CacheWork {
                 return true;
             });
         }
-    }
-
-    /** On an empty Redis, Paddock's first write waits for one near-cache lease. That is start-up, so it is not timed. */
-    private static void writeOnce(CacheClient<Post> cache, Source source) {
-        cache.write(0L, () -> source.update(0));
     }
 
     private static void runAll(ExecutorService pool, int count, IntFunction<Callable<Object>> task)

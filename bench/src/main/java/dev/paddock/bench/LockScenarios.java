@@ -50,10 +50,6 @@ final class LockScenarios {
     private static List<Scenario> redis() {
         LockLibrary[] free = {SPRING_SPIN, SPRING_PUB_SUB, REDISSON, BARE_REDIS};
         return List.of(
-                of("redis-single", "Redis lock, 1 thread, one name", REDIS, ownNames(1), free)
-                        .goal(1.1),
-                of("redis-new-names", "Redis lock, 1 thread, new names", REDIS, newNames(), free)
-                        .goal(1.1),
                 of("redis-own-names", "Redis lock, 64 threads, own names", REDIS, ownNames(64), free)
                         .goal(2.5),
                 of(
@@ -70,6 +66,10 @@ final class LockScenarios {
                         .goal(2),
                 of("redis-read-write", "Redis read/write lock, 4 x 16, 95% reads", REDIS, readMostly(), REDISSON, JDK)
                         .goal(5),
+                of("redis-single", "Redis lock, 1 thread, one name", REDIS, ownNames(1), free)
+                        .goal(1.1),
+                of("redis-new-names", "Redis lock, 1 thread, new names", REDIS, newNames(), free)
+                        .goal(1.1),
                 of("redis-async", "Redis lock, 256 names asynchronously", REDIS, async(256), REDISSON),
                 of("redis-semaphore", "Redis semaphore, 4 x 16 on 8 permits", REDIS, permits(8), REDISSON),
                 of("redis-multi", "Redis lock of 10 names, 1 thread", REDIS, several(10), REDISSON),
@@ -120,10 +120,6 @@ final class LockScenarios {
     private static List<Scenario> zooKeeper() {
         LockLibrary[] free = {CURATOR, BARE_ZOOKEEPER};
         return List.of(
-                of("zk-single", "ZooKeeper lock, 1 thread, one name", ZOOKEEPER, ownNames(1), free)
-                        .goal(1.1),
-                of("zk-new-names", "ZooKeeper lock, 1 thread, new names", ZOOKEEPER, newNames(), free)
-                        .goal(2.5),
                 of("zk-own-names", "ZooKeeper lock, 64 threads, own names", ZOOKEEPER, ownNames(64), free)
                         .goal(4),
                 of("zk-contended", "ZooKeeper lock, 4 x 16 on one name", ZOOKEEPER, oneName(4, 16), CURATOR)
@@ -133,6 +129,10 @@ final class LockScenarios {
                         .goal(1.1),
                 of("zk-read-write", "ZooKeeper read/write lock, 4 x 16, 95% reads", ZOOKEEPER, readMostly(), CURATOR)
                         .goal(5),
+                of("zk-single", "ZooKeeper lock, 1 thread, one name", ZOOKEEPER, ownNames(1), free)
+                        .goal(1.1),
+                of("zk-new-names", "ZooKeeper lock, 1 thread, new names", ZOOKEEPER, newNames(), free)
+                        .goal(2.5),
                 of("zk-semaphore", "ZooKeeper semaphore, 4 x 16 on 8 permits", ZOOKEEPER, permits(8), CURATOR),
                 of("zk-multi", "ZooKeeper lock of 10 names, 1 thread", ZOOKEEPER, several(10), CURATOR),
                 of(

@@ -24,7 +24,7 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
 
     Outcome run(Scenario scenario, Store store) {
         Duration length = scenario.isMain() ? round : round.dividedBy(2);
-        Duration warmUp = scenario.isMain() ? maxWarmUp : maxWarmUp.dividedBy(2);
+        Duration warmUp = scenario.isMain() ? maxWarmUp : maxWarmUp.dividedBy(3);
         List<Entrant> entrants =
                 scenario.contenders().stream().filter(chosen).map(Entrant::new).toList();
         try (Scope scope = new Scope()) {
@@ -61,7 +61,8 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
             for (Entrant entrant : entrants) {
                 entrant.attempt(() -> entrant.rehearse(end));
             }
-            compiling = compileMillis() - before > Duration.ofNanos(System.nanoTime() - start).toMillis() / 10;
+            compiling = compileMillis() - before
+                    > Duration.ofNanos(System.nanoTime() - start).toMillis() / 10;
             tick.run();
         }
     }
@@ -80,7 +81,7 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
                 .threads(2)
                 .forks(1)
                 .warmupIterations(2)
-                .warmupTime(TimeValue.milliseconds(Math.max(1, warmUp.toMillis() / 10)))
+                .warmupTime(TimeValue.milliseconds(Math.max(1, warmUp.toMillis() / 8)))
                 .measurementIterations(rounds)
                 .measurementTime(TimeValue.milliseconds(length.toMillis()))
                 .addProfiler(GCProfiler.class)
@@ -103,7 +104,10 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
     private static final class Entrant {
         final Contender contender;
         final List<Round> done = new ArrayList<>();
-        @Nullable Crew crew;
+
+        @Nullable
+        Crew crew;
+
         private @Nullable String failure;
 
         Entrant(Contender contender) {
