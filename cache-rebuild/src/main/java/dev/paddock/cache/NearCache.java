@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class NearCache<V> {
     private static final int STRIPES = 1024;
     private static final int ALWAYS_REPORTED = 15;
-    private static final long REPORT_PAUSE_NANOS = 50_000_000;
+    private static final long REPORT_PAUSE_NANOS = 1_000_000_000;
 
     /** One entry. */
     @SuppressWarnings("NullableOptional")
