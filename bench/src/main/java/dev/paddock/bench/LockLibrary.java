@@ -46,7 +46,7 @@ enum LockLibrary {
     /** Create an ephemeral node, then delete it. It cannot wait. */
     BARE_ZOOKEEPER("floor: bare ZooKeeper", Role.REFERENCE),
     /** One fair lock in memory for all clients: what waking threads in order costs with no store at all. */
-    JDK("floor: fair JDK lock", Role.REFERENCE);
+    JDK("fair JDK lock, no store", Role.REFERENCE);
 
     static final Duration WAIT = Duration.ofSeconds(60);
 
