@@ -54,6 +54,13 @@ public final class Processes {
             throw new IllegalStateException("Cannot send SIG" + signal + ": process " + process.pid() + " has ended");
         }
         run(List.of("sh", "-c", "kill -" + signal + " " + process.pid()));
+        // Linux stops the threads only once one of them has been scheduled to take the signal.
+        Path status = Path.of("/proc", Long.toString(process.pid()), "status");
+        if (signal.equals("STOP") && Files.exists(status)) {
+            Support.await(
+                    "process " + process.pid() + " to stop",
+                    () -> Support.call(() -> Files.readString(status)).contains("State:\tT"));
+        }
     }
 
     /** Runs a command to its end, and fails with its output unless it succeeds. */
