@@ -1,5 +1,6 @@
 package dev.paddock.cache;
 
+import dev.paddock.lock.spi.Yielder;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
@@ -13,7 +14,12 @@ import org.jspecify.annotations.Nullable;
 final class Caller implements Executor {
     private final Thread thread = Thread.currentThread();
     private final AtomicReference<@Nullable Runnable> step = new AtomicReference<>();
+    private final Yielder yielder;
     private volatile boolean gone;
+
+    Caller(Yielder yielder) {
+        this.yielder = yielder;
+    }
 
     @Override
     public void execute(Runnable next) {
@@ -38,7 +44,7 @@ final class Caller implements Executor {
                 runStep();
                 throw new CacheException("Interrupted while reading the cache", new InterruptedException());
             }
-            if (!runStep() && !chain.isDone()) {
+            if (!runStep() && !yielder.yieldFor(() -> step.get() != null || chain.isDone())) {
                 LockSupport.park(this);
             }
         }

@@ -48,7 +48,7 @@ final class ChangeHandle<V> implements Change<V> {
         node.scopes.enter(thread, places);
         return new ChangeHandle<>(change.marks, encoder, () -> {
             try {
-                Futures.join(change.finish());
+                node.await(change.finish());
             } finally {
                 node.scopes.exit(thread, places);
             }

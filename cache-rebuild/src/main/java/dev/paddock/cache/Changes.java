@@ -65,7 +65,7 @@ final class Changes<K, V> {
 
     private void confirm(CompletableFuture<?> change) {
         CompletableFuture<?> awaited = settings.writeDuringOutage ? change.handle((done, retried) -> true) : change;
-        Futures.join(awaited);
+        node.await(awaited);
     }
 
     Op fill(String key, long ticket, byte[] body, boolean hot) {

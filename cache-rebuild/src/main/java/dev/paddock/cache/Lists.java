@@ -1,6 +1,7 @@
 package dev.paddock.cache;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -10,6 +11,10 @@ final class Lists {
     private Lists() {}
 
     static <T> List<T> filter(List<T> list, Predicate<? super T> test) {
+        if (list.size() == 1) {
+            T only = list.get(0);
+            return test.test(only) ? Collections.singletonList(only) : List.of();
+        }
         List<T> kept = new ArrayList<>(list);
         kept.removeIf(test.negate());
         return kept;

@@ -20,7 +20,7 @@ final class Locks {
         this.breaker = new Breaker(
                 "The lock store",
                 threads,
-                () -> ask(probeName, Duration.ZERO).thenAccept(lease -> lease.ifPresent(Lease::closeAsync)));
+                () -> ask(probeName, Duration.ZERO).thenAccept(lease -> lease.ifPresent(Lease::closeInBackground)));
     }
 
     LockService service() {
@@ -45,10 +45,10 @@ final class Locks {
         });
     }
 
-    /** Queues for a lock. Cancelling the future withdraws the request. */
+    /** Queues for a lock. The future completes on an I/O thread, and cancelling it withdraws the request. */
     CompletableFuture<Optional<Lease>> ask(String name, Duration wait) {
         try {
-            return service.lock(name).tryAcquireAsync(wait);
+            return service.lock(name).tryAcquireAsync(wait, Runnable::run);
         } catch (IllegalStateException | LockException closed) {
             return CompletableFuture.failedFuture(closed);
         }

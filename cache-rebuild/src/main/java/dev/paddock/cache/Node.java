@@ -1,6 +1,7 @@
 package dev.paddock.cache;
 
 import dev.paddock.cache.spi.Transactions;
+import dev.paddock.lock.spi.Yielder;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,6 +32,7 @@ final class Node {
     final boolean followsTransactions;
     final Threads threads = new Threads();
     final Scopes scopes = new Scopes(this);
+    final Yielder yielder = new Yielder();
     final Slots slots;
     final Locks locks;
     final long id;
@@ -71,6 +73,12 @@ final class Node {
     long newId() {
         long next = ids.incrementAndGet();
         return next != 0 ? next : newId();
+    }
+
+    /** Blocks for the store's answer, as {@link Futures#join} does. */
+    <T> T await(CompletableFuture<T> answer) {
+        yielder.yieldFor(answer::isDone);
+        return Futures.join(answer);
     }
 
     ObjectMapper mapper() {

@@ -120,7 +120,7 @@ final class OpenChange {
         byRegion(mark -> Op.mark(mark.place.key(), mark.owner, node.markLease.toMillis()))
                 .forEach((region, ops) -> placed.add(region.change(ops, false).heard()));
         try {
-            Futures.join(Futures.all(placed));
+            node.await(Futures.all(placed));
             return true;
         } catch (RuntimeException e) {
             if (!duringOutage) {
@@ -161,16 +161,18 @@ final class OpenChange {
             applied.add(changed.applied());
             awaited.add(duringOutage ? changed.heard().handle((heard, retried) -> true) : changed.heard());
         });
-        CompletableFuture<?> unlocked =
-                Futures.all(applied).handle((done, failure) -> unlock()).thenCompose(Function.identity());
-        if (strict) {
-            awaited.add(unlocked);
-        }
+        awaited.add(Futures.all(applied).handle((done, failure) -> unlock()).thenCompose(Function.identity()));
         return Futures.all(awaited);
     }
 
+    /** Only a strict writer waits for its release. */
     private CompletableFuture<Void> unlock() {
-        return lease == null ? Futures.done() : lease.closeAsync().toCompletableFuture();
+        if (lease != null && strict) {
+            return lease.closeAsync().toCompletableFuture();
+        } else if (lease != null) {
+            lease.closeInBackground();
+        }
+        return Futures.done();
     }
 
     private Map<Region, List<Op>> byRegion(Function<Mark, Op> step) {

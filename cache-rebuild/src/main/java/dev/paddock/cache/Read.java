@@ -52,7 +52,7 @@ final class Read<K, V> {
     Read(Cache<K, V> cache, boolean blocking) {
         cache.node.checkOpen();
         this.cache = cache;
-        this.caller = blocking ? new Caller() : null;
+        this.caller = blocking ? new Caller(cache.node.yielder) : null;
     }
 
     /** Where loaders run. */
@@ -105,7 +105,7 @@ final class Read<K, V> {
     CompletableFuture<Void> get(List<Want<K, V>> wants, Source<K, V> source) {
         boolean hasView = caller != null && cache.node.followsTransactions;
         return lookUp(wants, source.own()).thenCompose(ignored -> {
-            if (!hasView && wants.stream().allMatch(Want::isOpen)) {
+            if (!hasView && Lists.filter(wants, Want::isOpen).size() == wants.size()) {
                 return miss(wants, source); // Nothing here needs the caller's thread.
             }
             return then(Futures.done(), () -> {

@@ -266,7 +266,7 @@ final class Rebuild<K, V> {
                 node.locks.ask(cache.region.loadLock(want.text), POLL.multipliedBy(2));
         request.thenAccept(granted -> granted.ifPresent(lease -> {
             if (!next.complete(lease)) {
-                lease.closeAsync();
+                lease.closeInBackground();
             }
         }));
         return request;

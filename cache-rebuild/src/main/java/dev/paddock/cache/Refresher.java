@@ -163,7 +163,7 @@ final class Refresher<K, V> {
     void resign() {
         Lease held = leadership;
         if (held != null) {
-            held.closeAsync();
+            held.closeInBackground();
         }
     }
 }

@@ -116,7 +116,7 @@ final class Want<K, V> {
 
     void unlock() {
         if (lease != null) {
-            lease.closeAsync();
+            lease.closeInBackground();
             lease = null;
         }
         mayLoad = false;

@@ -3,6 +3,7 @@ package dev.paddock.lock;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,12 @@ public interface DistributedLock {
 
     /** Like {@link #tryAcquire}, with no thread parked. Cancelling the future withdraws the request. */
     CompletableFuture<Optional<Lease>> tryAcquireAsync(Duration wait);
+
+    /**
+     * Like {@link #tryAcquireAsync(Duration)}, but the given executor completes the future. It is called on an I/O
+     * thread, so a direct one suits only code that never blocks. If it rejects the task, the future fails with that.
+     */
+    CompletableFuture<Optional<Lease>> tryAcquireAsync(Duration wait, Executor executor);
 
     /**
      * Runs the work under the lock and returns its result.

@@ -3,6 +3,7 @@ package dev.paddock.lock;
 import dev.paddock.lock.Patience.WhenBusy;
 import dev.paddock.lock.spi.LockMode;
 import dev.paddock.lock.spi.LockStore;
+import dev.paddock.lock.spi.Yielder;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -35,6 +36,7 @@ final class Engine implements LockService {
     final LockStore store;
     final Threads threads = new Threads();
     final Scopes scopes = new Scopes();
+    final Yielder yielder = new Yielder();
 
     /** The store timeout, less a tenth in which a caller can wake and still keep its deadline. */
     final long timeoutNanos;
@@ -166,6 +168,13 @@ final class Engine implements LockService {
             }
         });
         return waiter.result;
+    }
+
+    /** Blocks until a release ends or times out. */
+    void awaitSettled(CompletableFuture<?> release) {
+        long deadline = System.nanoTime() + timeoutNanos;
+        yielder.yieldFor(release::isDone);
+        Threads.awaitQuietly(release, deadline);
     }
 
     /** A stage for the application, which completes off the I/O threads when a release ends or times out. */

@@ -71,12 +71,17 @@ final class GrantLease implements Lease {
 
     @Override
     public void close() {
-        Threads.awaitQuietly(vacate(true), System.nanoTime() + engine().timeoutNanos);
+        engine().awaitSettled(vacate(true));
     }
 
     @Override
     public CompletionStage<Void> closeAsync() {
         return engine().whenSettled(vacate(true));
+    }
+
+    @Override
+    public void closeInBackground() {
+        vacate(true);
     }
 
     /** Gives back a lease that its caller never saw, so no minimum hold applies. */

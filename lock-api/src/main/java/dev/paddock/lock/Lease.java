@@ -30,6 +30,9 @@ public interface Lease extends AutoCloseable {
     /** Like {@link #close()}, without waiting. The stage completes when {@code close()} would return. */
     CompletionStage<Void> closeAsync();
 
+    /** Like {@link #close()}, for a caller that need not know when the lock is free. */
+    void closeInBackground();
+
     /**
      * Gives up the lock, and returns once it is released or passed on. If the store does not answer within its
      * timeout, the release goes on in the background. Idempotent; never throws; keeps the interrupt flag.

@@ -22,8 +22,7 @@ final class MultiLease implements Lease {
     /** Closes all the leases under one timeout. */
     static void closeAll(List<GrantLease> leases) {
         if (!leases.isEmpty()) {
-            Threads.awaitQuietly(
-                    vacate(leases), System.nanoTime() + leases.get(0).engine().timeoutNanos);
+            leases.get(0).engine().awaitSettled(vacate(leases));
         }
     }
 
@@ -67,6 +66,11 @@ final class MultiLease implements Lease {
     @Override
     public CompletionStage<Void> closeAsync() {
         return parts.get(0).engine().whenSettled(vacate(parts));
+    }
+
+    @Override
+    public void closeInBackground() {
+        parts.forEach(GrantLease::closeInBackground);
     }
 
     @Override

@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -59,26 +60,39 @@ final class NamedLock implements DistributedLock {
 
     @Override
     public CompletableFuture<Lease> acquireAsync(Duration wait) {
-        return acquireAsync(patience(wait, WhenBusy.EXPLAIN), Optional::orElseThrow);
+        return acquireAsync(patience(wait, WhenBusy.EXPLAIN), Optional::orElseThrow, engine.threads::callback);
     }
 
     @Override
     public CompletableFuture<Optional<Lease>> tryAcquireAsync(Duration wait) {
-        return acquireAsync(patience(wait, WhenBusy.DECLINE), Function.identity());
+        return tryAcquireAsync(wait, engine.threads::callback);
     }
 
-    private <T> CompletableFuture<T> acquireAsync(Patience patience, Function<Optional<Lease>, T> shape) {
+    @Override
+    public CompletableFuture<Optional<Lease>> tryAcquireAsync(Duration wait, Executor executor) {
+        Objects.requireNonNull(executor, "The executor is null");
+        return acquireAsync(patience(wait, WhenBusy.DECLINE), Function.identity(), executor);
+    }
+
+    private <T> CompletableFuture<T> acquireAsync(Patience patience, Function<Optional<Lease>, T> shape, Executor executor) {
         Attempt attempt = start(names, patience);
         CompletableFuture<T> result = new CompletableFuture<>();
         // Cancelling, orTimeout and the like all mean that the caller has left.
         result.whenComplete((value, failure) -> attempt.source.cancel(false));
-        attempt.leases.whenComplete((leases, failure) -> engine.threads.callback(() -> {
-            if (failure != null) {
-                result.completeExceptionally(Engine.unwrap(failure));
-            } else if (!result.complete(shape.apply(lease(leases)))) {
+        attempt.leases.whenComplete((leases, failure) -> {
+            try {
+                executor.execute(() -> {
+                    if (failure != null) {
+                        result.completeExceptionally(Engine.unwrap(failure));
+                    } else if (!result.complete(shape.apply(lease(leases)))) {
+                        abandon(leases);
+                    }
+                });
+            } catch (RuntimeException rejected) {
                 abandon(leases);
+                result.completeExceptionally(rejected);
             }
-        }));
+        });
         return result;
     }
 
@@ -155,11 +169,13 @@ final class NamedLock implements DistributedLock {
 
     boolean enterUninterruptibly(Patience patience) {
         List<String> missing = engine.scopes.missing(names, terms);
+        if (missing.isEmpty()) {
+            return entered(List.of());
+        }
+        Attempt attempt = start(missing, patience);
+        engine.yielder.yieldFor(attempt.leases::isDone);
         try {
-            return entered(
-                    missing.isEmpty()
-                            ? List.of()
-                            : start(missing, patience).leases.join());
+            return entered(attempt.leases.join());
         } catch (CompletionException e) {
             throw rethrow(e);
         }
@@ -194,7 +210,8 @@ final class NamedLock implements DistributedLock {
         return lease == null ? null : List.of(lease);
     }
 
-    private static @Nullable List<GrantLease> await(Attempt attempt) throws InterruptedException {
+    private @Nullable List<GrantLease> await(Attempt attempt) throws InterruptedException {
+        engine.yielder.yieldFor(attempt.leases::isDone);
         try {
             return attempt.leases.get();
         } catch (InterruptedException e) {

@@ -158,6 +158,11 @@ public final class NaiveWorker implements Subject {
         }
 
         @Override
+        public void closeInBackground() {
+            closeAsync();
+        }
+
+        @Override
         public void close() {
             await(closeAsync());
         }

@@ -127,7 +127,9 @@ final class RedisClaim implements Claim {
             }
             asking = false;
         }
-        store.stopWaiting(serial);
+        if (acquire.kind == Kind.ACQUIRE) {
+            store.stopWaiting(serial);
+        }
         return true;
     }
 
