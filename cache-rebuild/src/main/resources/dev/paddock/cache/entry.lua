@@ -3,69 +3,79 @@
 local HEADER, HEADER_BYTES, MARK_BYTES = '>BBc8c8ddH', 36, 16
 local ANY_VALUE, SHORTEST_VALUE = -1, 13
 
-local function drop(entry)
-  entry.value, entry.ticket, entry.ticket_at, entry.fresh_until = nil, NOBODY, 0, 0
+-- The entry that `open` last read. Operations share it, since Lua's garbage costs as much as the commands.
+-- `value_at` is where its value starts in `raw`, or false.
+local entry = {
+  raw = false, watched = false, ticket = NOBODY, ticket_at = 0, fresh_until = 0, value_at = false, marks = {},
+}
+
+local function drop()
+  entry.value_at, entry.ticket, entry.ticket_at, entry.fresh_until = false, NOBODY, 0, 0
 end
 
--- The entry as it counts now: without expired marks, and without what belongs to another generation.
+-- Reads the entry as it counts now: without expired marks, and without what belongs to another generation.
 local function open(key)
   local raw = redis.pcall('GET', key)
-  local entry = {exists = raw ~= false, watched = false, ticket = NOBODY, ticket_at = 0, fresh_until = 0, marks = {}}
+  drop()
+  entry.raw, entry.watched = raw, false
+  if next(entry.marks) then
+    entry.marks = {}
+  end
   if type(raw) ~= 'string' or #raw < HEADER_BYTES then
-    return entry
+    return
   end
   local version, watched, made_in, ticket, ticket_at, fresh_until, marks = struct.unpack(HEADER, raw)
   local value_at = HEADER_BYTES + marks * MARK_BYTES + 1
   if version ~= VERSION or #raw < value_at - 1 then
-    return entry
+    return
   end
-  entry.raw, entry.watched = raw, watched == 1
+  entry.watched = watched == 1
   if made_in == generation() then
     entry.ticket, entry.ticket_at, entry.fresh_until = ticket, ticket_at, fresh_until
-    entry.value = #raw - value_at + 1 >= SHORTEST_VALUE and raw:sub(value_at) or nil
+    entry.value_at = #raw - value_at + 1 >= SHORTEST_VALUE and value_at
   end
   for at = HEADER_BYTES + 1, value_at - 1, MARK_BYTES do
     local owner, deadline = struct.unpack('>c8d', raw, at)
     if deadline > now then
       entry.marks[owner] = deadline
     else
-      drop(entry)
+      drop()
     end
   end
-  return entry
 end
 
--- Writes the entry for as long as its marks stand, and for at least `life`, which may be math.huge.
-local function save(key, entry, life)
-  local marks = {}
-  for owner, deadline in pairs(entry.marks) do
-    marks[#marks + 1] = struct.pack('>c8d', owner, deadline)
+-- Writes the entry, with a new value if one is given, for as long as its marks stand and for at least `life`, which
+-- may be math.huge.
+local function save(key, life, value)
+  local marks, count = '', 0
+  for owner, deadline in next, entry.marks do
+    marks, count = marks .. struct.pack('>c8d', owner, deadline), count + 1
     life = math.max(life, deadline - now)
   end
   if life <= 0 then
-    if entry.exists then
+    if entry.raw then
       redis.call('DEL', key)
     end
     return
   end
   local raw = struct.pack(HEADER, VERSION, entry.watched and 1 or 0, generation(), entry.ticket, entry.ticket_at,
-      entry.fresh_until, #marks) .. table.concat(marks) .. (entry.value or '')
+      entry.fresh_until, count) .. marks .. (value or entry.value_at and entry.raw:sub(entry.value_at) or '')
   if life == math.huge then
     redis.call('SET', key, raw)
   else
-    redis.call('SET', key, raw, 'PX', math.ceil(life))
+    redis.call('SET', key, raw, 'PX', string.format('%d', math.ceil(life)))
   end
 end
 
-local function remaining_life(key, entry)
-  if not entry.value and entry.ticket == NOBODY then
+local function remaining_life(key)
+  if not entry.value_at and entry.ticket == NOBODY then
     return 0
   end
   local left = redis.call('PTTL', key)
   return left == -1 and math.huge or left
 end
 
-local function wake(key, entry)
+local function wake(key)
   if entry.watched then
     entry.watched = false
     redis.pcall('PUBLISH', wake_channel, key)
@@ -74,8 +84,8 @@ end
 
 -- Answers with a usable value, or else gives a ticket, or else asks for a wake-up.
 local function take(key, op, wants_ticket)
-  local entry = open(key)
-  if entry.value and entry.fresh_until > now and entry.value:sub(1, 8) == op.format
+  open(key)
+  if entry.value_at and entry.fresh_until > now and entry.raw:sub(entry.value_at, entry.value_at + 7) == op.format
       and op.stamp ~= entry.fresh_until and op.stamp ~= ANY_VALUE then
     return HIT, entry.raw
   end
@@ -83,7 +93,7 @@ local function take(key, op, wants_ticket)
   if marked or not wants_ticket then
     if not entry.watched then
       entry.watched = true
-      save(key, entry, math.max(remaining_life(key, entry), marked and 0 or op.millis))
+      save(key, math.max(remaining_life(key), marked and 0 or op.millis))
     end
     if not marked then
       return BUSY
@@ -94,11 +104,11 @@ local function take(key, op, wants_ticket)
     end
     return IS_MARKED, struct.pack('>d', last - now)
   end
-  local life = math.max(remaining_life(key, entry), op.millis)
+  local life = math.max(remaining_life(key), op.millis)
   if entry.ticket == NOBODY then
     entry.ticket, entry.ticket_at = op.id, now
   end
-  save(key, entry, life)
+  save(key, life)
   return TICKET, struct.pack('>c8d', entry.ticket, now - entry.ticket_at)
 end
 
@@ -112,19 +122,19 @@ end
 
 -- Stores the body if op.id is still the ticket. A change also ends its own mark, and otherwise leaves nothing.
 local function store(key, op, body, is_change)
-  local entry = open(key)
+  open(key)
   local accepted = body ~= '' and entry.ticket == op.id
   if not accepted and not is_change then
     return REFUSED
   end
   local had_mark = entry.marks[op.id]
   entry.marks[op.id] = nil
-  drop(entry)
+  drop()
   if accepted then
-    entry.value, entry.fresh_until = body, now + op.millis
+    entry.fresh_until = now + op.millis
   end
-  wake(key, entry)
-  save(key, entry, accepted and op.millis + (op.keep < 0 and math.huge or op.keep) or 0)
+  wake(key)
+  save(key, accepted and op.millis + (op.keep < 0 and math.huge or op.keep) or 0, accepted and body)
   if had_mark and not next(entry.marks) then
     redis.call('ZREM', MARKED, key)
   end
@@ -142,15 +152,15 @@ function operations.FINISH(key, op, body)
 end
 
 local function mark(key, op, with_ticket)
-  local entry = open(key)
+  open(key)
   if not entry.marks[op.id] then
-    drop(entry)
+    drop()
     if with_ticket and not next(entry.marks) then
       entry.ticket, entry.ticket_at = op.id, now
     end
   end
   entry.marks[op.id] = math.max(entry.marks[op.id] or 0, now + op.millis)
-  save(key, entry, 0)
+  save(key, 0)
   note_marked(key, now + op.millis)
   add_to_filters(key)
   return DONE
