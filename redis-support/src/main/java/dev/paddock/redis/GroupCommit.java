@@ -7,10 +7,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends requests in order, one batch at a time: while a batch is in flight, later requests gather and go as one. There
- * is no timer, so a request to an idle lane goes at once, on the caller's thread.
+ * is no timer, so a request to an idle lane goes at once, on the caller's thread. Only requests that follow from a
+ * batch's results wait until all of those are handed out, so that they stay a batch and the first does not go alone.
  *
  * <p>A batch that is {@linkplain RedisFailure.Kind#REFUSED refused} is sent again in halves, so that a bad request fails
  * only itself; requests must therefore be safe to repeat. A batch that times out fails the requests behind it too, so
@@ -20,6 +22,9 @@ import java.util.function.ToIntFunction;
  * @param <R> its result
  */
 public final class GroupCommit<Q, R> {
+    /** While a thread hands out a batch's results: the idle lanes that they have led to. */
+    private static final ThreadLocal<@Nullable List<GroupCommit<?, ?>>> HELD = new ThreadLocal<>();
+
     private final int maxWeight;
     private final ToIntFunction<Q> weigher;
     private final Function<List<Q>, ? extends CompletionStage<List<R>>> sender;
@@ -63,7 +68,12 @@ public final class GroupCommit<Q, R> {
             }
             sending = true;
         }
-        drain();
+        List<GroupCommit<?, ?>> held = HELD.get();
+        if (held == null) {
+            drain();
+        } else {
+            held.add(this);
+        }
     }
 
     private void drain() {
@@ -97,9 +107,7 @@ public final class GroupCommit<Q, R> {
         CompletableFuture<Boolean> settled = new CompletableFuture<>();
         call(batch).whenComplete((results, error) -> {
             if (error == null && results.size() == batch.size()) {
-                for (int i = 0; i < batch.size(); i++) {
-                    batch.get(i).complete(results.get(i));
-                }
+                deliver(batch, results);
                 settled.complete(true);
                 return;
             }
@@ -116,6 +124,24 @@ public final class GroupCommit<Q, R> {
             }
         });
         return settled;
+    }
+
+    private void deliver(List<Entry<Q, R>> batch, List<R> results) {
+        boolean holds = batch.size() > 1 && HELD.get() == null;
+        List<GroupCommit<?, ?>> held = new ArrayList<>();
+        if (holds) {
+            HELD.set(held);
+        }
+        try {
+            for (int i = 0; i < batch.size(); i++) {
+                batch.get(i).complete(results.get(i));
+            }
+        } finally {
+            if (holds) {
+                HELD.remove();
+                held.forEach(GroupCommit::drain);
+            }
+        }
     }
 
     private CompletionStage<List<R>> call(List<Entry<Q, R>> batch) {

@@ -32,6 +32,16 @@ class GroupCommitTest {
     }
 
     @Test
+    void whatABatchsResultsLeadToStaysOneBatch() {
+        CompletableFuture<List<Integer>> reply = new CompletableFuture<>();
+        new GroupCommit<Integer, Integer>(10, batch -> reply)
+                .submitAll(List.of(1, 2, 3))
+                .forEach(result -> result.thenAccept(lane::submit));
+        reply.complete(List.of(1, 2, 3));
+        assertThat(batches).containsExactly(List.of(1, 2, 3));
+    }
+
+    @Test
     void aTimeoutFailsTheQueueButABrokenConnectionOnlyItsBatch() {
         List<CompletableFuture<Integer>> results = lane.submitAll(List.of(10, 10, 10));
         replies.get(0).completeExceptionally(new RedisFailure(Kind.UNAVAILABLE, "reset", null));
