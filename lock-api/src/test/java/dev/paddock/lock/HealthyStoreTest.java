@@ -11,7 +11,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -36,6 +39,29 @@ class HealthyStoreTest {
             hasty.revoked.completeOnTimeout(true, 400, TimeUnit.MILLISECONDS);
             assertThat(operator.forceRelease("a")).isTrue();
         }
+    }
+
+    @Test
+    void theCallersExecutorHandsOverTheLeaseAndARejectionReleasesIt() throws Exception {
+        BlockingQueue<Runnable> tasks = new LinkedBlockingQueue<>();
+        CompletableFuture<Optional<Lease>> handed = locks.lock("a").tryAcquireAsync(PATIENT, tasks::add);
+        Asked a = next(store.claims);
+        a.grant(1);
+        Runnable task = next(tasks);
+        assertThat(handed).isNotDone();
+        task.run();
+        Lease lease = handed.join().orElseThrow();
+        lease.closeInBackground();
+        assertThat(lease.isValid()).isFalse();
+        assertThat(a.released()).succeedsWithin(PATIENT);
+
+        CompletableFuture<Optional<Lease>> rejected = locks.lock("b").tryAcquireAsync(PATIENT, any -> {
+            throw new RejectedExecutionException();
+        });
+        Asked b = next(store.claims);
+        b.grant(2);
+        assertThat(rejected).failsWithin(PATIENT).withThrowableThat().withCauseInstanceOf(RejectedExecutionException.class);
+        assertThat(b.released()).succeedsWithin(PATIENT);
     }
 
     @Test
