@@ -188,7 +188,7 @@ final class RedisEntries implements EntryStore {
             this.prefix = prefix;
             this.entryPrefix = prefix + "e:";
             List<byte[]> shared = RedisShard.sharedKeys(prefix);
-            reads = new GroupCommit<>(
+            reads = GroupCommit.unordered(
                     READS_PER_CALL,
                     key -> readWeight,
                     keys -> shard.read(shared, entryKeys(keys)).thenApply(this::weigh));

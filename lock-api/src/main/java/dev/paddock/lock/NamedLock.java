@@ -74,7 +74,8 @@ final class NamedLock implements DistributedLock {
         return acquireAsync(patience(wait, WhenBusy.DECLINE), Function.identity(), executor);
     }
 
-    private <T> CompletableFuture<T> acquireAsync(Patience patience, Function<Optional<Lease>, T> shape, Executor executor) {
+    private <T> CompletableFuture<T> acquireAsync(
+            Patience patience, Function<Optional<Lease>, T> shape, Executor executor) {
         Attempt attempt = start(names, patience);
         CompletableFuture<T> result = new CompletableFuture<>();
         // Cancelling, orTimeout and the like all mean that the caller has left.

@@ -60,7 +60,10 @@ class HealthyStoreTest {
         });
         Asked b = next(store.claims);
         b.grant(2);
-        assertThat(rejected).failsWithin(PATIENT).withThrowableThat().withCauseInstanceOf(RejectedExecutionException.class);
+        assertThat(rejected)
+                .failsWithin(PATIENT)
+                .withThrowableThat()
+                .withCauseInstanceOf(RejectedExecutionException.class);
         assertThat(b.released()).succeedsWithin(PATIENT);
     }
 

@@ -8,7 +8,10 @@ import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
+import io.lettuce.core.resource.NettyCustomizer;
 import io.lettuce.core.resource.ThreadFactoryProvider;
+import io.netty.channel.Channel;
+import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -31,6 +34,13 @@ interface Connector {
                 .threadFactoryProvider(THREADS)
                 .eventLoopGroupProvider(new DefaultEventLoopGroupProvider(ioThreads, THREADS))
                 .computationThreadPoolSize(2)
+                .nettyCustomizer(new NettyCustomizer() {
+                    @Override
+                    public void afterChannelInitialized(Channel channel) {
+                        // Calls that are queued together, as those of a Cluster's tags are, go in one system call.
+                        channel.pipeline().addFirst(new FlushConsolidationHandler(256, true));
+                    }
+                })
                 .build();
         return new ByUri(resources, options, timeout) {
             @Override

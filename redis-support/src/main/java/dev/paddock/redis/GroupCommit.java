@@ -22,6 +22,14 @@ import org.jspecify.annotations.Nullable;
  * @param <R> its result
  */
 public final class GroupCommit<Q, R> {
+    private static final int MAX_UNORDERED_TURNS = 64;
+
+    /** Up to this round trip, waiting for a batch to land costs less than sending another. */
+    private static final long NEAR_NANOS = 150_000;
+
+    /** Beyond it, a lane may send one batch in this time. */
+    private static final long NANOS_PER_TURN = 15_000;
+
     /** While a thread hands out a batch's results: the idle lanes that they have led to. */
     private static final ThreadLocal<@Nullable List<GroupCommit<?, ?>>> HELD = new ThreadLocal<>();
 
@@ -29,9 +37,15 @@ public final class GroupCommit<Q, R> {
     private final ToIntFunction<Q> weigher;
     private final Function<List<Q>, ? extends CompletionStage<List<R>>> sender;
 
-    // Guarded by itself, as is sending.
+    private final int maxTurns;
+
+    // Guarded by waiting. A turn sends batches one after another, until nothing waits.
     private final ArrayDeque<Entry<Q, R>> waiting = new ArrayDeque<>();
-    private boolean sending;
+    private int turns;
+    private long weightInFlight;
+
+    /** The shortest recent round trip. It creeps up, so as to follow a server that has moved away. */
+    private volatile long shortestTrip = NEAR_NANOS;
 
     /** Caps batches by count. The sender must not block, and must give one result per request in bounded time. */
     public GroupCommit(int maxSize, Function<List<Q>, ? extends CompletionStage<List<R>>> sender) {
@@ -41,9 +55,27 @@ public final class GroupCommit<Q, R> {
     /** Caps batches by total weight. A request that is heavier than the cap goes alone. */
     public GroupCommit(
             int maxWeight, ToIntFunction<Q> weigher, Function<List<Q>, ? extends CompletionStage<List<R>>> sender) {
+        this(maxWeight, weigher, sender, 1);
+    }
+
+    private GroupCommit(
+            int maxWeight,
+            ToIntFunction<Q> weigher,
+            Function<List<Q>, ? extends CompletionStage<List<R>>> sender,
+            int maxTurns) {
+        this.maxTurns = maxTurns;
         this.maxWeight = maxWeight;
         this.weigher = weigher;
         this.sender = sender;
+    }
+
+    /**
+     * For requests that may overtake each other. The farther the server, the more batches are in flight at once, so
+     * that a request that has just missed one does not wait for two round trips. The cap is for them all.
+     */
+    public static <Q, R> GroupCommit<Q, R> unordered(
+            int maxWeight, ToIntFunction<Q> weigher, Function<List<Q>, ? extends CompletionStage<List<R>>> sender) {
+        return new GroupCommit<>(maxWeight, weigher, sender, MAX_UNORDERED_TURNS);
     }
 
     public CompletableFuture<R> submit(Q request) {
@@ -63,41 +95,46 @@ public final class GroupCommit<Q, R> {
     private void enqueue(List<Entry<Q, R>> entries) {
         synchronized (waiting) {
             waiting.addAll(entries);
-            if (sending) {
+            if (turns >= Math.max(1, Math.min(maxTurns, (shortestTrip - NEAR_NANOS) / NANOS_PER_TURN))) {
                 return;
             }
-            sending = true;
+            turns++;
         }
         List<GroupCommit<?, ?>> held = HELD.get();
         if (held == null) {
-            drain();
+            drain(List.of());
         } else {
             held.add(this);
         }
     }
 
-    private void drain() {
-        for (List<Entry<Q, R>> batch = take(maxWeight); !batch.isEmpty(); batch = take(maxWeight)) {
-            CompletableFuture<?> settled = send(batch);
+    private void drain(List<Entry<Q, R>> landed) {
+        for (List<Entry<Q, R>> batch = next(landed); !batch.isEmpty(); batch = next(batch)) {
+            List<Entry<Q, R>> sent = batch;
+            CompletableFuture<?> settled = send(sent);
             if (!settled.isDone()) {
-                settled.whenComplete((ignored, error) -> drain());
+                settled.whenComplete((ignored, error) -> drain(sent));
                 return;
             }
         }
     }
 
-    /** The next batch. Taking an empty one ends the turn of the thread that is sending. */
-    private List<Entry<Q, R>> take(long capacity) {
+    /** The batch to follow one that has landed. An empty one ends the turn. */
+    private List<Entry<Q, R>> next(List<Entry<Q, R>> landed) {
         synchronized (waiting) {
+            for (Entry<Q, R> entry : landed) {
+                weightInFlight -= entry.weight;
+            }
             List<Entry<Q, R>> batch = new ArrayList<>(Math.min(waiting.size(), 256));
             for (Entry<Q, R> next = waiting.peek(); next != null; next = waiting.peek()) {
-                capacity -= weigher.applyAsInt(next.request);
-                if (capacity < 0 && !batch.isEmpty()) {
+                next.weight = weigher.applyAsInt(next.request);
+                if (weightInFlight > 0 && weightInFlight + next.weight > maxWeight) {
                     break;
                 }
+                weightInFlight += next.weight;
                 batch.add(waiting.remove());
             }
-            sending = !batch.isEmpty();
+            turns -= batch.isEmpty() ? 1 : 0;
             return batch;
         }
     }
@@ -105,8 +142,10 @@ public final class GroupCommit<Q, R> {
     /** Completes when every entry of the batch has. */
     private CompletableFuture<?> send(List<Entry<Q, R>> batch) {
         CompletableFuture<Boolean> settled = new CompletableFuture<>();
+        long sentAt = System.nanoTime();
         call(batch).whenComplete((results, error) -> {
             if (error == null && results.size() == batch.size()) {
+                shortestTrip = Math.min(System.nanoTime() - sentAt, shortestTrip + shortestTrip / 64 + 1);
                 deliver(batch, results);
                 settled.complete(true);
                 return;
@@ -139,7 +178,7 @@ public final class GroupCommit<Q, R> {
         } finally {
             if (holds) {
                 HELD.remove();
-                held.forEach(GroupCommit::drain);
+                held.forEach(lane -> lane.drain(List.of()));
             }
         }
     }
@@ -167,6 +206,7 @@ public final class GroupCommit<Q, R> {
 
     private static final class Entry<Q, R> extends CompletableFuture<R> {
         final Q request;
+        int weight;
 
         Entry(Q request) {
             this.request = request;
