@@ -123,7 +123,11 @@ final class CacheScenarios {
                 id,
                 title,
                 REDIS,
-                List.of(work.by(PADDOCK), work.by(REDISSON), work.by(JETCACHE).as(UNPROTECTED, Role.REFERENCE)));
+                List.of(
+                        work.by(PADDOCK),
+                        work.by(REDISSON),
+                        work.by(JETCACHE).as(UNPROTECTED, Role.REFERENCE),
+                        work.by(BARE_REDIS)));
     }
 
     private static Stream<CacheLibrary> paddockAnd(CacheLibrary... others) {

@@ -15,6 +15,7 @@ final class Settings<K, V> implements Cloneable {
     private static final Duration ABSENT_TTL = Duration.ofSeconds(30);
 
     final String name;
+    private final String subject;
     final Class<K> keyType;
     final Type valueType;
 
@@ -71,6 +72,7 @@ final class Settings<K, V> implements Cloneable {
 
     Settings(String name, Class<K> keyType, Type valueType) {
         this.name = Checks.name(name);
+        this.subject = "Cache " + Checks.quote(name);
         this.keyType = Checks.notNull(keyType, "The key type");
         this.valueType = Checks.notNull(valueType, "The value type");
     }
@@ -96,7 +98,7 @@ final class Settings<K, V> implements Cloneable {
 
     /** The cache, for the start of a message. */
     String subject() {
-        return "Cache " + Checks.quote(name);
+        return subject;
     }
 
     boolean isHot(K key) {

@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
  * it costs more than its whole share of a batch. A client is busy when its waits begin less than 1 ms apart.
  *
  * <ol>
- *   <li>A caller yields its core once. If other callers want the core, the answer is often there when it gets it back.
+ *   <li>A caller yields its core a few times. If other callers want the core, the answer is often there when it gets it back.
  *       But a thread that computes keeps a core for milliseconds, so once more than a sixteenth of the yields take
  *       that long, nobody yields for a second.
  *   <li>If nobody wants the core, one caller in the process goes on yielding for 100 µs, which is enough for a store on
@@ -20,6 +20,7 @@ import java.util.function.LongSupplier;
  */
 public final class Yielder {
     private static final long QUIET_NANOS = 1_000_000;
+    private static final int YIELDS = 4;
     private static final long SLOW_YIELD_NANOS = 1_500_000;
     private static final int YIELDS_PER_SLOW_ONE = 16;
     private static final long WINDOW_NANOS = 50_000_000;
@@ -63,7 +64,10 @@ public final class Yielder {
         boolean busy = start - lastWaitAt < QUIET_NANOS;
         lastWaitAt = start;
         if (busy && start - windowStart >= 0) {
-            yielding.run();
+            int left = YIELDS;
+            do {
+                yielding.run();
+            } while (--left > 0 && !answered.getAsBoolean() && clock.getAsLong() - start < SLOW_YIELD_NANOS);
             if (!answered.getAsBoolean() && clock.getAsLong() - start < SPIN_NANOS) {
                 spin(answered, start + SPIN_NANOS);
             }

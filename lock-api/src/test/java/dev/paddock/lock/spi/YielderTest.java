@@ -32,9 +32,9 @@ class YielderTest {
     }
 
     @Test
-    void aFarStoreCostsAboutOneYieldPerWaitUntilItIsNearAgain() {
+    void aFarStoreCostsAFewYieldsPerWaitUntilItIsNearAgain() {
         assertThat(sleeps(10_000, 300 * MICROSECOND)).isEqualTo(10_000);
-        assertThat(timeYielding).isLessThan(10_000 * 2 * MICROSECOND);
+        assertThat(timeYielding).isLessThan(10_000 * 5 * MICROSECOND);
         assertThat(sleeps(10_000, 50 * MICROSECOND)).isLessThanOrEqualTo(256);
     }
 
