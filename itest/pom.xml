@@ -89,6 +89,7 @@
             </goals>
             <configuration>
               <groups>heavy</groups>
+              <skip>${paddock.skipHeavy}</skip>
               <argLine>-XX:+UseParallelGC</argLine>
             </configuration>
           </execution>
