@@ -46,9 +46,9 @@ final class Address {
         host = place.group(1).toLowerCase(Locale.ROOT);
         port = place.group(2) == null ? 3306 : Integer.parseInt(place.group(2));
         require(port > 0 && port <= 0xFFFF, "has a port outside 1 to 65535");
-        String[] login = uri.userInfo().split(":", 2);
-        user = login[0];
-        password = login.length == 2 ? login[1] : "";
+        List<String> login = uri.login();
+        user = login.get(0);
+        password = login.size() == 2 ? login.get(1) : "";
         require(!user.isEmpty(), "has no user: " + FORM);
         String rest = uri.without("sslmode", "sslca", "timeout");
         require(!rest.contains("?"), "has an unknown option: use sslMode, sslCa or timeout");

@@ -1,7 +1,6 @@
 package dev.paddock.cache.binlog;
 
 import java.math.BigDecimal;
-import java.math.BigInteger;
 
 /**
  * What a source puts in a {@link Row}. A known value is null, a Long, a BigDecimal, a String, a byte[], a LocalDate or
@@ -31,6 +30,6 @@ sealed interface Cell {
         if (bits < Long.SIZE) {
             return value & ((1L << bits) - 1);
         }
-        return value >= 0 ? (Object) value : new BigDecimal(new BigInteger(Long.toUnsignedString(value)));
+        return value >= 0 ? (Object) value : new BigDecimal(Long.toUnsignedString(value));
     }
 }

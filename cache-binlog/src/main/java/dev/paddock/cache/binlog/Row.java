@@ -48,7 +48,12 @@ public final class Row {
 
     /** A whole number that fits an int. */
     public @Nullable Integer getInt(String column) {
-        return read(column, "an int", cell -> Math.toIntExact(toLong(cell)));
+        return read(
+                column,
+                "an int",
+                cell -> cell instanceof Cell.LooseInteger loose
+                        ? Math.toIntExact(loose.value())
+                        : toNumber(cell).intValueExact());
     }
 
     /** A whole number of any size. For a BIGINT UNSIGNED use {@link #getUnsigned}. */

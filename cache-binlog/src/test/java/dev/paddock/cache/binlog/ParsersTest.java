@@ -188,6 +188,7 @@ class ParsersTest {
                 () -> canal("decimal", "1e999999999").getBigInteger("k"),
                 () -> canal("decimal(3,1)", "1.5").getLong("k"),
                 () -> canal("bigint", "4294967296").getInt("k"),
+                () -> canal("bigint unsigned", "18446744073709551615").getInt("k"),
                 () -> canal("varbinary(4)", "订").getBytes("k"),
                 () -> canal("enum('2','1')", "1").getString("k"),
                 () -> canal("int", "1").getLong("other"))) {

@@ -79,6 +79,13 @@ public final class LockUri {
         return decode(userInfo, "The user or password");
     }
 
+    /** The decoded user and, if there is one, the password. Either may hold an encoded colon. */
+    public List<String> login() {
+        return Arrays.stream(userInfo.split(":", 2))
+                .map(part -> decode(part, "The user or password"))
+                .toList();
+    }
+
     /** Each {@code host[:port]}. */
     public List<String> hosts() {
         return hosts;

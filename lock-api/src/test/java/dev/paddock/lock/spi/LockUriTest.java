@@ -49,6 +49,8 @@ class LockUriTest {
             String encoded = URLEncoder.encode(password.toString(), UTF_8).replace("+", "%20");
             LockUri uri = LockUri.parse("redis://user:" + encoded + "@host:1");
             assertThat(uri.userInfo()).isEqualTo("user:" + password);
+            assertThat(LockUri.parse("redis://a%3Ab:" + encoded + "@host").login())
+                    .containsExactly("a:b", password.toString());
             assertThat(uri).hasToString("redis://host:1");
         }
     }
