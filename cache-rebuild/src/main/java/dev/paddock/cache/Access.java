@@ -70,7 +70,7 @@ final class Access<K, V> implements CacheAccess<K, V> {
                 return completedFuture(want.ticket.kind() == Answer.Kind.TICKET ? new Miss(read, want) : outcome(want));
             });
         });
-        return read.caller == null ? found : completedFuture(read.caller.await(found));
+        return read.caller == null ? cache.node.threads.handOver(found) : completedFuture(read.caller.await(found));
     }
 
     private CompletableFuture<Void> take(Read<K, V> read, Want<K, V> want) {

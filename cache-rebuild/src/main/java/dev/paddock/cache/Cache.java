@@ -131,7 +131,9 @@ final class Cache<K, V> implements GuardedCache<K, V> {
             // Only this thread sees its own uncommitted change, or has the slot of the load around it.
             return CompletableFuture.supplyAsync(() -> getSlowly(want, source), Runnable::run);
         }
-        return new Read<>(this, false).get(List.of(want), source).thenApply(done -> Optional.ofNullable(answer(want)));
+        return node.threads
+                .handOver(new Read<>(this, false).get(List.of(want), source))
+                .thenApply(done -> Optional.ofNullable(answer(want)));
     }
 
     @Override

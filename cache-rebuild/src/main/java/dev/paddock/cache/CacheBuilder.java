@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The settings of one cache. Only {@link #ttl} is required. */
 public final class CacheBuilder<K, V> {
-    private final RebuildCoordinator coordinator;
+    private final Node node;
     private final Settings<K, V> settings;
 
-    CacheBuilder(RebuildCoordinator coordinator, String name, Class<K> keyType, Type valueType) {
-        this.coordinator = coordinator;
+    CacheBuilder(Node node, String name, Class<K> keyType, Type valueType) {
+        this.node = node;
         this.settings = new Settings<>(name, keyType, valueType);
     }
 
@@ -203,11 +203,11 @@ public final class CacheBuilder<K, V> {
 
     /** Builds the cache around its loader. */
     public GuardedCache<K, V> build(Loader<? super K, ? extends V> loader) {
-        return coordinator.open(settings.checkedCopy(notNull(loader, "The loader")));
+        return node.open(settings.checkedCopy(notNull(loader, "The loader")));
     }
 
     /** Builds a cache that loads through its batch loader, or whose reads each bring their own loader. */
     public GuardedCache<K, V> build() {
-        return coordinator.open(settings.checkedCopy(null));
+        return node.open(settings.checkedCopy(null));
     }
 }

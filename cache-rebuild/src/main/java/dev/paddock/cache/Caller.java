@@ -1,6 +1,6 @@
 package dev.paddock.cache;
 
-import dev.paddock.lock.spi.Yielder;
+import dev.paddock.lock.internal.Yielder;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;

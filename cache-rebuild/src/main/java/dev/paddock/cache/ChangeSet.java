@@ -8,7 +8,7 @@ import java.util.Map;
 
 /**
  * The keys that one commit changes, such as a post by id, by old slug and by new slug. They are locked in a fixed order
- * and marked together. Not thread-safe.
+ * and marked together. More than 10,000 keys go without locks, which strict locking refuses. Not thread-safe.
  */
 public final class ChangeSet {
     private final Node node;

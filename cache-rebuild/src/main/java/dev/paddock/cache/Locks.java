@@ -60,7 +60,7 @@ final class Locks {
         if (strict) {
             return writeLock(names).acquire(wait);
         }
-        if (!breaker.isClosed()) {
+        if (!breaker.isClosed() || names.size() > LockService.MAX_NAMES_AT_ONCE) {
             return null;
         }
         try {

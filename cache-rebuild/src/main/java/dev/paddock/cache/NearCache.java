@@ -3,7 +3,7 @@ package dev.paddock.cache;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Policy;
-import dev.paddock.lock.spi.Validity;
+import dev.paddock.lock.internal.Validity;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

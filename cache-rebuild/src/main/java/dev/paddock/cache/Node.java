@@ -1,7 +1,7 @@
 package dev.paddock.cache;
 
 import dev.paddock.cache.spi.Transactions;
-import dev.paddock.lock.spi.Yielder;
+import dev.paddock.lock.internal.Yielder;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -42,18 +42,18 @@ public final class RebuildCoordinator implements AutoCloseable {
      * invalidations, in this process and in others; an entry of another value type is a miss.
      */
     public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {
-        return new CacheBuilder<>(this, name, keyType, valueType);
+        return new CacheBuilder<>(node, name, keyType, valueType);
     }
 
     /** Starts a cache of a generic type, such as {@code new TypeReference<List<Post>>() {}}. */
     public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, TypeReference<V> valueType) {
         return new CacheBuilder<>(
-                this, name, keyType, notNull(valueType, "The value type").getType());
+                node, name, keyType, notNull(valueType, "The value type").getType());
     }
 
     /** Starts a cache of a type that is known only at run time. */
     public <K> CacheBuilder<K, Object> cache(String name, Class<K> keyType, Type valueType) {
-        return new CacheBuilder<>(this, name, keyType, valueType);
+        return new CacheBuilder<>(node, name, keyType, valueType);
     }
 
     /** Starts to describe one change that touches several keys, in any of this coordinator's caches. */
@@ -97,10 +97,6 @@ public final class RebuildCoordinator implements AutoCloseable {
         node.close();
     }
 
-    <K, V> GuardedCache<K, V> open(Settings<K, V> settings) {
-        return node.open(settings);
-    }
-
     /** The settings of a coordinator. Either {@code redis} or {@code localOnly} is required. */
     public static final class Builder {
         final LockService locks;
@@ -121,7 +117,7 @@ public final class RebuildCoordinator implements AutoCloseable {
             this.locks = locks;
         }
 
-        /** Keeps entries at a {@code redis}, {@code rediss}, {@code redis-sentinel} or {@code redis-cluster} URI. */
+        /** Keeps entries at a {@code redis}, {@code redis-sentinel} or {@code redis-cluster} URI; {@code rediss} is TLS. */
         public Builder redis(String uri) {
             notNull(uri, "The Redis URI");
             return store(node -> new RedisStore(node, () -> Redis.open(uri, node.storeTimeout)));

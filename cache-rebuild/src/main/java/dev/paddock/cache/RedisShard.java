@@ -39,6 +39,7 @@ final class RedisShard {
     private final byte[] wakeChannel;
     private volatile @Nullable Clock clock;
     private volatile long quietUntil = System.nanoTime();
+    private volatile long failedAt = System.nanoTime();
 
     RedisShard(Node node, Redis redis, String prefix, String wakeChannel) {
         this.node = node;
@@ -156,10 +157,13 @@ final class RedisShard {
             return CompletableFuture.failedFuture(new RedisFailure(
                     RedisFailure.Kind.UNAVAILABLE, "Redis is not answering, so its circuit breaker is open", null));
         }
+        long sentAt = System.nanoTime();
         return call.get().whenComplete((reply, failure) -> {
             if (failure == null) {
                 breaker.succeeded();
-            } else {
+            } else if (sentAt - failedAt >= 0 || RedisFailure.of(failure).kind() == RedisFailure.Kind.TIMEOUT) {
+                // One broken connection counts once, however many calls were on it.
+                failedAt = System.nanoTime();
                 breaker.failed(Futures.cause(failure));
             }
         });

@@ -2,10 +2,12 @@ package dev.paddock.cache;
 
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -33,10 +35,10 @@ final class Threads {
     private volatile boolean stopped;
 
     /** Runs the loaders of asynchronous reads. Each has a slot by then, and the slots bound the threads. */
-    final Executor loads = task -> run(loadPool, task);
+    final Executor loads = task -> run(loadPool, task, Runnable::run);
 
-    /** Decodes for asynchronous reads, and completes their futures. */
-    final Executor callbacks = task -> run(callbackPool, task);
+    /** Decodes for asynchronous reads, and completes their futures. Never on an I/O thread, even after a close. */
+    final Executor callbacks = task -> run(callbackPool, task, ForkJoinPool.commonPool());
 
     Threads() {
         timer.setRemoveOnCancelPolicy(true);
@@ -73,6 +75,16 @@ final class Threads {
         }
     }
 
+    /**
+     * The same outcome, for the application. Whichever thread comes second completes a composed future, and that can be
+     * an I/O thread.
+     */
+    <T> CompletableFuture<T> handOver(CompletableFuture<T> outcome) {
+        return outcome.whenCompleteAsync(
+                (value, failure) -> {},
+                task -> (ForkJoinTask.getPool() == callbackPool ? (Executor) Runnable::run : callbacks).execute(task));
+    }
+
     /** Queues work that may block and may be left undone. Returns false if there is no room for it. */
     boolean inBackground(Runnable work) {
         try {
@@ -100,11 +112,11 @@ final class Threads {
         callbackPool.shutdown();
     }
 
-    private static void run(Executor pool, Runnable task) {
+    private static void run(Executor pool, Runnable task, Executor onceStopped) {
         try {
             pool.execute(task);
         } catch (RejectedExecutionException stopped) {
-            task.run();
+            onceStopped.execute(task);
         }
     }
 

@@ -63,7 +63,7 @@ local function save(key, life, value)
   if life == math.huge then
     redis.call('SET', key, raw)
   else
-    redis.call('SET', key, raw, 'PX', string.format('%d', math.ceil(life)))
+    redis.call('SET', key, raw, 'PX', string.format('%.0f', math.ceil(life)))
   end
 end
 

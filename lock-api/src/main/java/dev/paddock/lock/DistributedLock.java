@@ -37,7 +37,8 @@ public interface DistributedLock {
 
     /**
      * Like {@link #tryAcquireAsync(Duration)}, but the given executor completes the future. It is called on an I/O
-     * thread, so a direct one suits only code that never blocks. If it rejects the task, the future fails with that.
+     * thread, so one that runs tasks there, as {@code CallerRunsPolicy} can, suits only code that never blocks. If it
+     * rejects the task, the future fails with that.
      */
     CompletableFuture<Optional<Lease>> tryAcquireAsync(Duration wait, Executor executor);
 

@@ -1,9 +1,9 @@
 package dev.paddock.lock;
 
 import dev.paddock.lock.Patience.WhenBusy;
+import dev.paddock.lock.internal.Yielder;
 import dev.paddock.lock.spi.LockMode;
 import dev.paddock.lock.spi.LockStore;
-import dev.paddock.lock.spi.Yielder;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -19,7 +19,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,7 +29,6 @@ import org.slf4j.LoggerFactory;
 final class Engine implements LockService {
     private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
     private static final int SHARDS = 16;
-    private static final int MAX_NAMES_AT_ONCE = 10_000;
     private static final long MAX_SWEEP_NANOS = 250_000_000;
 
     final LockStore store;
@@ -151,8 +149,8 @@ final class Engine implements LockService {
         return new Patience(now, now + waitNanos, now + waitNanos + timeoutNanos, whenBusy);
     }
 
-    /** Queues for one name. The future gives null for a busy name, completes on any thread, and can be cancelled. */
-    CompletableFuture<@Nullable GrantLease> acquire(String name, Terms terms, Patience patience) {
+    /** Queues for one name. The waiter's result completes on any thread, and can be cancelled. */
+    Waiter acquire(String name, Terms terms, Patience patience) {
         Shard shard = shard(name);
         Waiter waiter = new Waiter(this, name, terms, patience);
         waiter.result.whenComplete((lease, failure) -> {
@@ -167,7 +165,7 @@ final class Engine implements LockService {
                 shard.queue(name).arrive(waiter);
             }
         });
-        return waiter.result;
+        return waiter;
     }
 
     /** Blocks until a release ends or times out. */

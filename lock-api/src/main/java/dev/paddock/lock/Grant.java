@@ -1,10 +1,10 @@
 package dev.paddock.lock;
 
+import dev.paddock.lock.internal.Validity;
 import dev.paddock.lock.spi.Claim;
 import dev.paddock.lock.spi.ClaimListener;
 import dev.paddock.lock.spi.ClaimRequest;
 import dev.paddock.lock.spi.LockMode;
-import dev.paddock.lock.spi.Validity;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.paddock.lock;
 
+import dev.paddock.lock.internal.Validity;
 import dev.paddock.lock.spi.LockMode;
-import dev.paddock.lock.spi.Validity;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;

@@ -13,9 +13,12 @@ public interface LockService extends AutoCloseable {
     /** The longest lock name, in bytes of UTF-8. */
     int MAX_NAME_BYTES = 1024;
 
+    /** The most names that {@link #lockAll} takes. */
+    int MAX_NAMES_AT_ONCE = 10_000;
+
     /**
-     * Connects to the store that the URI names. The scheme picks the backend: {@code redis}, {@code rediss},
-     * {@code redis-sentinel}, {@code redis-cluster}, {@code zookeeper} or {@code local}.
+     * Connects to the store that the URI names. The scheme picks the backend: {@code redis}, {@code redis-sentinel} or
+     * {@code redis-cluster}, each with {@code rediss} for TLS; {@code zookeeper}; or {@code local}.
      *
      * @throws IllegalArgumentException if the scheme or an option is unknown, or the backend's jar is missing
      * @throws LockUnavailableException if the store does not answer

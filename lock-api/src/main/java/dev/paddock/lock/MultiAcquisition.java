@@ -53,7 +53,7 @@ final class MultiAcquisition {
 
     private List<CompletableFuture<@Nullable GrantLease>> ask(List<String> run, Patience how) {
         List<CompletableFuture<@Nullable GrantLease>> answers = new ArrayList<>();
-        run.forEach(name -> answers.add(engine.acquire(name, terms.withoutHolds(), how)));
+        run.forEach(name -> answers.add(engine.acquire(name, terms.withoutHolds(), how).result));
         asked = answers;
         withdrawIfCancelled();
         return answers;

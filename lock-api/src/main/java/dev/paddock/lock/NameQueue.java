@@ -66,6 +66,7 @@ final class NameQueue {
     // Callers.
 
     void arrive(Waiter waiter) {
+        waiter.behindOthers = !waiters.isEmpty() || !grants.isEmpty();
         waiters.add(waiter);
         boolean waits = waiter.patience.waitEnd() - System.nanoTime() > 0;
         if (!waits) {

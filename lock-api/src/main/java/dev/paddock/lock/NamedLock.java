@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -78,11 +79,17 @@ final class NamedLock implements DistributedLock {
             Patience patience, Function<Optional<Lease>, T> shape, Executor executor) {
         Attempt attempt = start(names, patience);
         CompletableFuture<T> result = new CompletableFuture<>();
-        // Cancelling, orTimeout and the like all mean that the caller has left.
-        result.whenComplete((value, failure) -> attempt.source.cancel(false));
+        AtomicBoolean handedOver = new AtomicBoolean();
+        // Cancelling, orTimeout and the like all mean that the caller has left. The executor may never run its task.
+        result.whenComplete((value, failure) -> {
+            if (!handedOver.get()) {
+                withdraw(attempt);
+            }
+        });
         attempt.leases.whenComplete((leases, failure) -> {
             try {
                 executor.execute(() -> {
+                    handedOver.set(true);
                     if (failure != null) {
                         result.completeExceptionally(Engine.unwrap(failure));
                     } else if (!result.complete(shape.apply(lease(leases)))) {
@@ -90,8 +97,7 @@ final class NamedLock implements DistributedLock {
                     }
                 });
             } catch (RuntimeException rejected) {
-                abandon(leases);
-                result.completeExceptionally(rejected);
+                engine.threads.callback(() -> result.completeExceptionally(rejected));
             }
         });
         return result;
@@ -174,7 +180,7 @@ final class NamedLock implements DistributedLock {
             return entered(List.of());
         }
         Attempt attempt = start(missing, patience);
-        engine.yielder.yieldFor(attempt.leases::isDone);
+        engine.yielder.yieldFor(attempt::needsNoYielding);
         try {
             return entered(attempt.leases.join());
         } catch (CompletionException e) {
@@ -196,15 +202,22 @@ final class NamedLock implements DistributedLock {
     // Attempts.
 
     /** Cancelling {@code source} withdraws the attempt. {@code leases} gives null for a busy lock. */
-    private record Attempt(CompletableFuture<?> source, CompletableFuture<@Nullable List<GrantLease>> leases) {}
+    private record Attempt(
+            CompletableFuture<?> source,
+            CompletableFuture<@Nullable List<GrantLease>> leases,
+            @Nullable Waiter only) {
+        boolean needsNoYielding() {
+            return leases.isDone() || (only != null && only.behindOthers);
+        }
+    }
 
     private Attempt start(List<String> wanted, Patience patience) {
         if (wanted.size() > 1) {
             CompletableFuture<@Nullable List<GrantLease>> all = MultiAcquisition.start(engine, wanted, terms, patience);
-            return new Attempt(all, all);
+            return new Attempt(all, all, null);
         }
-        CompletableFuture<@Nullable GrantLease> one = engine.acquire(wanted.get(0), terms, patience);
-        return new Attempt(one, one.thenApply(NamedLock::listOrNull));
+        Waiter one = engine.acquire(wanted.get(0), terms, patience);
+        return new Attempt(one.result, one.result.thenApply(NamedLock::listOrNull), one);
     }
 
     private static @Nullable List<GrantLease> listOrNull(@Nullable GrantLease lease) {
@@ -212,16 +225,20 @@ final class NamedLock implements DistributedLock {
     }
 
     private @Nullable List<GrantLease> await(Attempt attempt) throws InterruptedException {
-        engine.yielder.yieldFor(attempt.leases::isDone);
+        engine.yielder.yieldFor(attempt::needsNoYielding);
         try {
             return attempt.leases.get();
         } catch (InterruptedException e) {
-            attempt.source.cancel(false);
-            attempt.leases.thenAccept(NamedLock::abandon);
+            withdraw(attempt);
             throw e;
         } catch (ExecutionException e) {
             throw rethrow(e);
         }
+    }
+
+    private static void withdraw(Attempt attempt) {
+        attempt.source.cancel(false);
+        attempt.leases.thenAccept(NamedLock::abandon);
     }
 
     private Optional<Lease> lease(@Nullable List<GrantLease> leases) {

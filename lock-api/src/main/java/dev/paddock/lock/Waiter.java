@@ -16,6 +16,9 @@ final class Waiter {
     /** The lease, or null for a busy name. */
     final CompletableFuture<@Nullable GrantLease> result = new CompletableFuture<>();
 
+    /** Whether it found callers of this process ahead of it, so that more than the store's answer is to wait for. */
+    volatile boolean behindOthers;
+
     private final Engine engine;
     private @Nullable Future<?> alarm;
     private boolean ended;

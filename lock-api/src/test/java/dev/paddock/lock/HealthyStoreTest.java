@@ -68,6 +68,17 @@ class HealthyStoreTest {
     }
 
     @Test
+    void aCancelledCallReleasesALeaseThatItsExecutorNeverHandedOver() throws Exception {
+        BlockingQueue<Runnable> dropped = new LinkedBlockingQueue<>();
+        CompletableFuture<Optional<Lease>> call = locks.lock("a").tryAcquireAsync(PATIENT, dropped::add);
+        Asked a = next(store.claims);
+        a.grant(1);
+        next(dropped);
+        call.cancel(false);
+        assertThat(a.released()).succeedsWithin(PATIENT);
+    }
+
+    @Test
     void theMaximumHoldOfSeveralNamesStartsWhenAllAreHeld() throws Exception {
         Duration maxHold = Duration.ofMillis(200);
         CompletableFuture<Lease> both =

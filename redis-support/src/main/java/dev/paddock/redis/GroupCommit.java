@@ -10,8 +10,8 @@ import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends requests in order, one batch at a time: while a batch is in flight, later requests gather and go as one. There
- * is no timer, so a request to an idle lane goes at once, on the caller's thread. Only requests that follow from a
+ * Sends requests in order and one batch at a time, unless {@link #unordered}. Meanwhile later requests gather, and go as
+ * one. There is no timer, so a request to an idle lane goes at once, on the caller's thread. Only requests that follow from a
  * batch's results wait until all of those are handed out, so that they stay a batch and the first does not go alone.
  *
  * <p>A batch that is {@linkplain RedisFailure.Kind#REFUSED refused} is sent again in halves, so that a bad request fails

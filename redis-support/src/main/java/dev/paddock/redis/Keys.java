@@ -2,6 +2,7 @@ package dev.paddock.redis;
 
 import io.lettuce.core.cluster.SlotHash;
 import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
@@ -10,6 +11,7 @@ import java.util.zip.CRC32;
 public final class Keys {
     private static final int TAG_COUNT = 32;
     private static final int SLOTS_PER_TAG = SlotHash.SLOT_COUNT / TAG_COUNT;
+    private static final HexFormat HEX = HexFormat.of().withUpperCase();
     private static final String RESERVED = "%:{}*?[]\\";
 
     /** One hash tag, braces included, for each equal range of slots: the lowest number that falls in it. */
@@ -37,10 +39,8 @@ public final class Keys {
         StringBuilder escaped = new StringBuilder();
         text.codePoints().forEach(point -> {
             if (needsEscape(point)) {
-                escaped.append(point > 0xFF ? "%u" : "%");
-                for (int shift = point > 0xFF ? 12 : 4; shift >= 0; shift -= 4) {
-                    escaped.append("0123456789ABCDEF".charAt(point >> shift & 0xF));
-                }
+                escaped.append(
+                        point > 0xFF ? "%u" + HEX.toHexDigits((char) point) : "%" + HEX.toHexDigits((byte) point));
             } else {
                 escaped.appendCodePoint(point);
             }

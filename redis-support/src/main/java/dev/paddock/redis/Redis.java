@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
  * <ul>
  *   <li>A call never blocks. It completes within the timeout, on an I/O or timer thread, with a {@link Reply} or a
  *       {@link RedisFailure}. It runs at most once, though after a failure it may still run late.
- *   <li>Calls that are in flight together may run in any order; a {@link GroupCommit} keeps order.
+ *   <li>Calls that are in flight together may run in any order; an ordered {@link GroupCommit} keeps order.
  *   <li>Each reply names the {@link Server} that gave it, so that data from before a failover can be told apart.
  *   <li>Connections are made on demand and replaced when they break or fall silent.
  * </ul>
@@ -103,17 +103,13 @@ public final class Redis implements AutoCloseable {
     /**
      * Blocks until the primary of each tag has answered. A cold JVM on a busy machine gets ten seconds.
      *
-     * @return those primaries, in the order of {@link #tags()}
      * @throws RedisFailure if one does not answer
      */
-    public List<Server> connect() {
-        return connect(() -> {
-            List<CompletableFuture<Server>> servers =
-                    tags().stream().map(this::primaryOf).toList();
-            return CompletableFuture.allOf(servers.toArray(CompletableFuture<?>[]::new))
-                    .thenApply(
-                            all -> servers.stream().map(CompletableFuture::join).toList());
-        });
+    public void connect() {
+        // PING takes one argument, which here serves only to route it.
+        connect(() -> CompletableFuture.allOf(tags().stream()
+                .map(tag -> call(CommandType.PING, List.of(Keys.bytes(tag)), List.of()))
+                .toArray(CompletableFuture<?>[]::new)));
     }
 
     /** Like {@link #connect()}, with the caller's own first calls, which must be safe to repeat. */
@@ -134,11 +130,6 @@ public final class Redis implements AutoCloseable {
                 }
             }
         }
-    }
-
-    private CompletableFuture<Server> primaryOf(String tag) {
-        // PING takes one argument, which here serves only to route it.
-        return call(CommandType.PING, List.of(Keys.bytes(tag)), List.of()).thenApply(Reply::server);
     }
 
     public boolean isCluster() {
@@ -185,13 +176,12 @@ public final class Redis implements AutoCloseable {
         return start(new Call(topology, CommandType.EVALSHA, script, keys, args).failingOnSplit());
     }
 
-    /** Listens to a channel, through all reconnections, until the returned action is run. */
-    public Runnable subscribe(String channel, ChannelListener listener) {
+    /** Listens to a channel, through all reconnections, until the close. */
+    public void subscribe(String channel, ChannelListener listener) {
         timer.execute(() -> {
             subscriber.add(channel, listener);
             tickSubscriber();
         });
-        return () -> timer.execute(() -> subscriber.remove(channel, listener));
     }
 
     /** The timer thread, for short tasks that never block. After {@link #close()} it drops them. */

@@ -41,16 +41,6 @@ final class Subscriber {
         }
     }
 
-    void remove(String channel, ChannelListener listener) {
-        List<ChannelListener> others = listeners.get(channel);
-        if (others != null && others.remove(listener) && others.isEmpty()) {
-            listeners.remove(channel);
-            if (link != null && listening) {
-                link.watch(pubSub(link).async().unsubscribe(Keys.bytes(channel)).toCompletableFuture());
-            }
-        }
-    }
-
     /** Brings the link in line with the topology and the listeners. {@code again} runs this once more on the timer. */
     void tick(long timeoutNanos, Runnable again) {
         Node home = topology.primary(HOME);
@@ -63,7 +53,6 @@ final class Subscriber {
             } else if (listening && current.quietNanos() > timeoutNanos / 2 && current.isIdle() && messagesExpected()) {
                 current.watch(pubSub(current).async().ping().toCompletableFuture());
             }
-
         } else if (!listeners.isEmpty()) {
             if (home == null || current != null) {
                 topology.doubt();
@@ -99,10 +88,8 @@ final class Subscriber {
                     if (error == null) {
                         tell(told, ChannelListener::onSubscribed);
                         if (on.ended.isDone()) {
-                            tell(
-                                    told,
-                                    ChannelListener
-                                            ::onGap); // The end may have been reported first, from another thread.
+                            // The end may have been reported first, from another thread.
+                            tell(told, ChannelListener::onGap);
                         }
                     } else if (RedisFailure.of(error).kind() != Kind.REFUSED) {
                         on.close(Kind.UNAVAILABLE, "did not confirm a subscription");

@@ -48,7 +48,7 @@ final class Pages {
         return types.constructParametricType(Stored.class, slice.containedTypeOrUnknown(0));
     }
 
-    /** The size is null if unpaged, and the total for a slice. */
+    /** {@code size} is null if unpaged; {@code total} is null for a slice. */
     record Stored<T>(
             List<T> content,
             int number,

@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.paddock.cache.CacheUnavailableException;
+import dev.paddock.cache.ChangeSet;
 import dev.paddock.cache.GuardedCache;
 import dev.paddock.cache.InvalidationUnconfirmedException;
 import dev.paddock.cache.RebuildCoordinator;
+import dev.paddock.lock.LockService;
 import dev.paddock.lock.LockUnavailableException;
 import dev.paddock.testbed.FaultProxy;
 import dev.paddock.testbed.Hold;
@@ -15,7 +17,9 @@ import dev.paddock.testbed.ZooKeeperServer;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -71,6 +75,34 @@ class OutageTest extends Fleet {
 
         link.resume();
         until(() -> node.health().isHealthy());
+    }
+
+    @Test
+    void anAsynchronousReadThatOutlivesItsCoordinatorDoesNotFailOnTheLockStoresThread() {
+        FaultProxy link = proxy();
+        RebuildCoordinator node = closing(
+                builder(redis.uri(link) + "?timeout=30s").redis(redis.uri()).build());
+        GuardedCache<Long, Post> posts = posts(node);
+        link.stall();
+        CompletableFuture<String> thread = posts.getAsync(1L)
+                .handle((post, failure) -> Thread.currentThread().getName());
+        until(() -> posts.stats().misses() == 1);
+        node.close();
+        link.resume();
+
+        until(thread::isDone);
+        assertThat(thread.join()).doesNotContain("lettuce");
+    }
+
+    @Test
+    void aChangeOfMoreKeysThanOneLockTakesGoesOnWithoutLocks() {
+        RebuildCoordinator node = node();
+        GuardedCache<Long, Post> posts = posts(node);
+        posts.get(1L);
+        ChangeSet all = node.changeSet();
+        LongStream.rangeClosed(0, LockService.MAX_NAMES_AT_ONCE).forEach(id -> all.add(posts, id));
+        all.invalidate(() -> table.edit(1));
+        assertThat(version(posts, 1)).isOne();
     }
 
     @Test

@@ -14,12 +14,12 @@ class BoundariesTest {
 
     @ParameterizedTest
     @CsvSource({
-        "lock-api, lock lock.spi",
+        "lock-api, lock lock.spi lock.internal",
         "redis-support, redis",
         "lock-redis, lock lock.spi lock.redis redis",
         "lock-zookeeper, lock lock.spi lock.zookeeper",
         "lock-contract, lock lock.spi lock.contract",
-        "cache-rebuild, lock lock.spi redis cache cache.spi",
+        "cache-rebuild, lock lock.internal redis cache cache.spi",
         "cache-binlog, lock lock.spi cache cache.spi cache.binlog",
         "spring-boot-starter, lock lock.spi lock.redis lock.zookeeper cache cache.spi cache.binlog spring"
     })

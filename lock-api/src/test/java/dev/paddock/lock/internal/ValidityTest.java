@@ -1,4 +1,4 @@
-package dev.paddock.lock.spi;
+package dev.paddock.lock.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

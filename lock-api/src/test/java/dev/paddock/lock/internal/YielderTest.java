@@ -1,4 +1,4 @@
-package dev.paddock.lock.spi;
+package dev.paddock.lock.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -32,10 +32,13 @@ class YielderTest {
     }
 
     @Test
-    void aFarStoreCostsAFewYieldsPerWaitUntilItIsNearAgain() {
-        assertThat(sleeps(10_000, 300 * MICROSECOND)).isEqualTo(10_000);
-        assertThat(timeYielding).isLessThan(10_000 * 5 * MICROSECOND);
-        assertThat(sleeps(10_000, 50 * MICROSECOND)).isLessThanOrEqualTo(256);
+    void aFarStoreStopsTheYieldingUntilItIsNearAgain() {
+        long start = now;
+        assertThat(sleeps(100_000, 300 * MICROSECOND)).isEqualTo(100_000);
+        assertThat(timeYielding).isPositive().isLessThan((now - start) / 100);
+
+        sleeps(40_000, 50 * MICROSECOND);
+        assertThat(sleeps(1_000, 50 * MICROSECOND)).isZero();
     }
 
     @Test
@@ -46,13 +49,13 @@ class YielderTest {
         assertThat(timeYielding).isPositive().isLessThan((now - start) / 20);
 
         yieldTakes = MICROSECOND;
-        sleeps(25_000, 50 * MICROSECOND);
+        sleeps(40_000, 50 * MICROSECOND);
         assertThat(sleeps(1_000, 50 * MICROSECOND)).isZero();
     }
 
     @Test
     void oneLongPauseDoesNotStopTheYielding() {
-        sleeps(500, 50 * MICROSECOND);
+        sleeps(400, 50 * MICROSECOND);
         yieldTakes = 200 * MILLISECOND;
         sleeps(1, 50 * MICROSECOND);
         yieldTakes = MICROSECOND;

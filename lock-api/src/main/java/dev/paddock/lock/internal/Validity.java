@@ -1,4 +1,4 @@
-package dev.paddock.lock.spi;
+package dev.paddock.lock.internal;
 
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
