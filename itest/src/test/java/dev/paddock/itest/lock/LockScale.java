@@ -8,6 +8,7 @@ import dev.paddock.lock.Lease;
 import dev.paddock.lock.LockService;
 import dev.paddock.testbed.FaultProxy;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,9 +38,13 @@ abstract class LockScale extends OnStore {
         return leases;
     }
 
+    /** As the collection left it. A later reading counts the whole of each running thread's new allocation buffer. */
     static long usedHeap() {
         System.gc();
-        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        return ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(pool -> pool.getType() == MemoryType.HEAP)
+                .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                .sum();
     }
 
     @Test
