@@ -1,6 +1,7 @@
 package dev.paddock.itest.zookeeper;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.paddock.lock.Lease;
 import dev.paddock.lock.LockService;
@@ -24,7 +25,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What shares a {@code multi}, and what happens to the rest when part of one fails. */
 class GroupCommitTest extends ZooKeeperFixture {
-    private static final int NAMES = 20;
+    private static final int ENOUGH_TO_OVERLAP = 16;
+    private static final int NAMES = ENOUGH_TO_OVERLAP - 1;
 
     /** The paths of each {@code multi} that the client has sent. */
     private final List<List<String>> multis = new CopyOnWriteArrayList<>();
@@ -69,7 +71,7 @@ class GroupCommitTest extends ZooKeeperFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 10})
+    @ValueSource(ints = {1, 7})
     void busyNamesFailNoNeighbourAndCostThemTwoRetriesAtMost(int busy) throws Exception {
         LockService other = open();
         for (int i = 0; i < busy; i++) {
@@ -119,6 +121,33 @@ class GroupCommitTest extends ZooKeeperFixture {
     }
 
     @Test
+    void claimsThatOvertakeTheSecondTryOfTheirNamesReleasesFindThemFree() throws Exception {
+        List<Lease> leases = joinAll(IntStream.range(0, ENOUGH_TO_OVERLAP)
+                .mapToObj(i -> locks.lock(name(i)).acquireAsync(PATIENCE)));
+        CompletableFuture<Lease> waiter = open().lock(name(0)).acquireAsync(PATIENCE);
+        awaitNodes(name(0), 2);
+        multis.clear();
+
+        List<CompletableFuture<Optional<Lease>>> again = new ArrayList<>();
+        behindAnotherMulti(() -> {
+            leases.forEach(Lease::closeInBackground);
+            IntStream.rangeClosed(1, ENOUGH_TO_OVERLAP)
+                    .forEach(i -> again.add(locks.lock(name(i)).tryAcquireAsync(NO_WAIT)));
+            await().atMost(PATIENCE).until(() -> multis.size() == 3);
+        });
+
+        assertThat(joinAll(again.stream())).allMatch(Optional::isPresent);
+        for (int i = 1; i < ENOUGH_TO_OVERLAP; i++) {
+            awaitNodes(name(i), 1);
+            assertThat(again.get(i - 1).join().orElseThrow().fencingToken())
+                    .isGreaterThan(leases.get(i).fencingToken());
+        }
+        result(waiter).close();
+        locks.close();
+        awaitNothingLeft();
+    }
+
+    @Test
     void aLostMultiReplyLeavesOneNodePerName() throws Exception {
         Hold lost = proxy.dropReplyTo(request -> request.contains(name(NAMES - 1)));
         List<CompletableFuture<Lease>> asked = new ArrayList<>();
@@ -141,7 +170,7 @@ class GroupCommitTest extends ZooKeeperFixture {
         LockService renewing = open(server().address(), "4s");
         List<Lease> leases = joinAll(
                 IntStream.range(0, NAMES).mapToObj(i -> renewing.lock(name(i)).acquireAsync(PATIENCE)));
-        List<Integer> deleted = List.of(3, 4, 15);
+        List<Integer> deleted = List.of(3, 4, 12);
         for (int i : deleted) {
             observer().delete(nodes(name(i)).get(0), -1);
         }

@@ -10,11 +10,12 @@ import org.apache.zookeeper.OpResult;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends an entry at once when idle, and otherwise gathers entries until the {@code multi} in flight is answered.
+ * Sends an entry at once when idle, and otherwise gathers entries until the {@code multi} in flight is answered. Where
+ * overlap is allowed, enough entries go sooner, so that the server syncs one batch while callers wake from another.
  *
  * <p>A {@code multi} fails as a whole, at its first bad operation. Only that entry is told. The others go again
  * together, and if that fails too, each on its own and all at once. So bad entries, however many, cost their neighbours
- * two round trips at most.
+ * two round trips at most. A batch that overlaps can overtake that second try, as another client's request could.
  */
 final class GroupCommit {
     /** A quarter of {@code jute.maxbuffer}, which bounds the request, the logged transaction and the reply. */
@@ -22,6 +23,8 @@ final class GroupCommit {
 
     /** Allows for an operation's data, ACL and chroot. */
     private static final int OP_OVERHEAD_BYTES = 400;
+
+    private static final int ENOUGH_TO_OVERLAP = 16;
 
     /** Operations that stand or fall together. */
     interface Entry {
@@ -34,17 +37,19 @@ final class GroupCommit {
 
     private final Session session;
     private final Strand strand;
+    private final int maxInFlight;
     private final Queue<Entry> gathered = new ArrayDeque<>();
     private int inFlight;
 
-    GroupCommit(Session session, Strand strand) {
+    GroupCommit(Session session, Strand strand, int maxInFlight) {
+        this.maxInFlight = maxInFlight;
         this.session = session;
         this.strand = strand;
     }
 
     void add(Entry entry) {
         gathered.add(entry);
-        sendIfIdle();
+        sendIfDue();
     }
 
     /** Sends all that is gathered, so that a request made next cannot overtake it. */
@@ -59,8 +64,8 @@ final class GroupCommit {
         send(new ArrayDeque<>(List.of(entry)), false);
     }
 
-    private void sendIfIdle() {
-        while (inFlight == 0 && !gathered.isEmpty()) {
+    private void sendIfDue() {
+        while (inFlight < maxInFlight && gathered.size() >= (inFlight == 0 ? 1 : ENOUGH_TO_OVERLAP)) {
             send(gathered, false);
         }
     }
@@ -94,7 +99,7 @@ final class GroupCommit {
 
     private void landed() {
         inFlight--;
-        sendIfIdle();
+        sendIfDue();
     }
 
     private void answered(List<Part> parts, Code code, @Nullable List<OpResult> results, boolean secondTry) {

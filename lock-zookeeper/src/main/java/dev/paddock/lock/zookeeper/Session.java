@@ -26,6 +26,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Session {
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+    private static final int WRITES_IN_FLIGHT = 4;
     private static final long RECONNECT_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
 
     /** Creates and deletes. */
@@ -53,8 +54,8 @@ final class Session {
         } catch (Exception e) {
             throw new LockUnavailableException("Cannot connect to ZooKeeper at " + connector.connectString(), e);
         }
-        writes = new GroupCommit(this, strand);
-        renewals = new GroupCommit(this, strand);
+        writes = new GroupCommit(this, strand, WRITES_IN_FLIGHT);
+        renewals = new GroupCommit(this, strand, 1);
     }
 
     /** The negotiated session timeout, or zero before the first connection and after expiry. */
