@@ -105,7 +105,7 @@ final class Read<K, V> {
     CompletableFuture<Void> get(List<Want<K, V>> wants, Source<K, V> source) {
         boolean hasView = caller != null && cache.node.followsTransactions;
         return lookUp(wants, source.own()).thenCompose(ignored -> {
-            if (!hasView && Lists.filter(wants, Want::isOpen).size() == wants.size()) {
+            if (!hasView && wants.stream().allMatch(Want::isOpen)) {
                 return miss(wants, source); // Nothing here needs the caller's thread.
             }
             return then(Futures.done(), () -> {

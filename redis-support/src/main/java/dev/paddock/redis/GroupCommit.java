@@ -166,20 +166,23 @@ public final class GroupCommit<Q, R> {
     }
 
     private void deliver(List<Entry<Q, R>> batch, List<R> results) {
-        boolean holds = batch.size() > 1 && HELD.get() == null;
-        List<GroupCommit<?, ?>> held = new ArrayList<>();
-        if (holds) {
-            HELD.set(held);
+        if (batch.size() == 1 || HELD.get() != null) {
+            complete(batch, results);
+            return;
         }
+        List<GroupCommit<?, ?>> held = new ArrayList<>();
+        HELD.set(held);
         try {
-            for (int i = 0; i < batch.size(); i++) {
-                batch.get(i).complete(results.get(i));
-            }
+            complete(batch, results);
         } finally {
-            if (holds) {
-                HELD.remove();
-                held.forEach(lane -> lane.drain(List.of()));
-            }
+            HELD.remove();
+            held.forEach(lane -> lane.drain(List.of()));
+        }
+    }
+
+    private void complete(List<Entry<Q, R>> batch, List<R> results) {
+        for (int i = 0; i < batch.size(); i++) {
+            batch.get(i).complete(results.get(i));
         }
     }
 

@@ -127,9 +127,7 @@ final class RedisClaim implements Claim {
             }
             asking = false;
         }
-        if (acquire.kind == Kind.ACQUIRE) {
-            store.stopWaiting(serial);
-        }
+        store.stopWaiting(serial);
         return true;
     }
 
