@@ -49,8 +49,8 @@ final class ShopNode implements AutoCloseable {
     static List<String> settings(String... more) {
         List<String> all = new ArrayList<>(List.of(Apps.isolated()));
         all.add("spring.datasource.url=jdbc:h2:mem:" + UUID.randomUUID() + ";LOCK_TIMEOUT=30000");
+        // Of fixed size: a pool that grows on demand can miss one waiter of a burst, until a connection comes back.
         all.add("spring.datasource.hikari.maximum-pool-size=20");
-        all.add("spring.datasource.hikari.minimum-idle=1");
         all.add("spring.jpa.hibernate.ddl-auto=none");
         all.addAll(List.of(more));
         return all;

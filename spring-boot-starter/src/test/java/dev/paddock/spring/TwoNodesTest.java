@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -124,12 +125,18 @@ class TwoNodesTest {
     void thirtyTwoSyncCallersInReadOnlyTransactionsShareOneLoad() {
         long before = misses();
         Runnable untilAllMissed = () -> await().atMost(PATIENCE).until(() -> misses() - before >= 32);
+        CountDownLatch allConnected = new CountDownLatch(32);
 
-        together(32, i -> {
+        List<Product> found = together(32, i -> {
             ShopNode node = i % 2 == 0 ? a : b;
-            return readOnly(node).execute(status -> node.shop.findOnce(id, untilAllMissed));
+            return readOnly(node).execute(status -> {
+                allConnected.countDown();
+                Apps.pass(allConnected);
+                return node.shop.findOnce(id, untilAllMissed);
+            });
         });
 
+        assertThat(found).containsOnly(new Product(id, "v1", 200));
         assertThat(Shop.LOADS).hasValue(1);
     }
 
