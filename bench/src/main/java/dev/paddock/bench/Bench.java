@@ -43,7 +43,7 @@ public final class Bench implements Callable<Integer> {
 
     @Option(
             names = "--warm-up",
-            description = "Longest warm-up per scenario, in seconds; a third outside the main ones.")
+            description = "Longest warm-up per scenario, in seconds.")
     double warmUp = 12;
 
     @Option(names = "--out", description = "Folder for results.md and chart.svg.")

@@ -143,6 +143,7 @@ interface CacheWork {
                     }
                 }
             };
+            awaitFirstWrite(nodes.get(0), source);
             allCurrent.run();
             return Workload.of(threads, thread -> watch -> {
                         int id = ThreadLocalRandom.current().nextInt(keys / threads) * threads + thread;
@@ -159,6 +160,7 @@ interface CacheWork {
             Source source = new Source(keys, Post.USUAL_BODY);
             AtomicLongArray written = new AtomicLongArray(keys);
             List<CacheClient<Post>> nodes = caches.open(4, nearEntries, source::load);
+            awaitFirstWrite(nodes.get(0), source);
             readAll(nodes.get(0), keys);
             return Workload.of(64, thread -> watch -> {
                 CacheClient<Post> node = nodes.get(thread % 4);
@@ -173,6 +175,11 @@ interface CacheWork {
                 }
             });
         };
+    }
+
+    /** Paddock's first write in a new namespace waits for one near lease, which would pass for the warm-up. */
+    private static void awaitFirstWrite(CacheClient<Post> cache, Source source) {
+        cache.write(0L, () -> source.update(0));
     }
 
     /** Reads every key from zero up once, on several threads. */

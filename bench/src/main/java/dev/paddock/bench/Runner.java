@@ -24,7 +24,6 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
 
     Outcome run(Scenario scenario, Store store) {
         Duration length = scenario.isMain() ? round : round.dividedBy(2);
-        Duration warmUp = scenario.isMain() ? maxWarmUp : maxWarmUp.dividedBy(3);
         List<Entrant> entrants =
                 scenario.contenders().stream().filter(chosen).map(Entrant::new).toList();
         try (Scope scope = new Scope()) {
@@ -32,11 +31,11 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
                 if (entrant.contender.setup() instanceof Contender.Timed timed) {
                     entrant.attempt(() -> entrant.crew = new Crew(timed.open(store, scope), store, scope));
                 } else if (entrant.contender.setup() instanceof Contender.Forked forked) {
-                    entrant.attempt(() -> entrant.done.addAll(fork(forked, store, length, warmUp)));
+                    entrant.attempt(() -> entrant.done.addAll(fork(forked, store, length)));
                 }
                 tick.run();
             }
-            warmUp(entrants, warmUp);
+            warmUp(entrants);
             System.gc();
             List<Entrant> order = new ArrayList<>(entrants);
             for (int count = 0; count < rounds; count++) {
@@ -53,8 +52,8 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
      * Runs everyone in short slices until a whole pass leaves the compilers little to do, or the time is up. Contenders
      * share code, so one that warmed up alone would pay for compiling it, and again when the next one's use differs.
      */
-    private void warmUp(List<Entrant> entrants, Duration limit) {
-        long end = System.nanoTime() + limit.toNanos();
+    private void warmUp(List<Entrant> entrants) {
+        long end = System.nanoTime() + maxWarmUp.toNanos();
         for (boolean compiling = true; compiling && System.nanoTime() - end < 0; ) {
             long before = compileMillis();
             long start = System.nanoTime();
@@ -71,8 +70,7 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
         return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
     }
 
-    private List<Round> fork(Contender.Forked forked, Store store, Duration length, Duration warmUp)
-            throws RunnerException {
+    private List<Round> fork(Contender.Forked forked, Store store, Duration length) throws RunnerException {
         Options options = new OptionsBuilder()
                 .include(NearHitBenchmark.class.getName() + "." + forked.benchmark() + "$")
                 .param("library", forked.library().name())
@@ -81,7 +79,7 @@ record Runner(int rounds, Duration round, Duration maxWarmUp, Predicate<Contende
                 .threads(2)
                 .forks(1)
                 .warmupIterations(2)
-                .warmupTime(TimeValue.milliseconds(Math.max(1, warmUp.toMillis() / 8)))
+                .warmupTime(TimeValue.milliseconds(Math.max(1, maxWarmUp.toMillis() / 8)))
                 .measurementIterations(rounds)
                 .measurementTime(TimeValue.milliseconds(length.toMillis()))
                 .addProfiler(GCProfiler.class)
