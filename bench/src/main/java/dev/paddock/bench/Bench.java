@@ -41,9 +41,7 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--seconds", description = "Length of a round; half that outside the main scenarios.")
     double seconds = 0.5;
 
-    @Option(
-            names = "--warm-up",
-            description = "Longest warm-up per scenario, in seconds.")
+    @Option(names = "--warm-up", description = "Longest warm-up per scenario, in seconds.")
     double warmUp = 12;
 
     @Option(names = "--out", description = "Folder for results.md and chart.svg.")

@@ -90,7 +90,12 @@ final class CacheScenarios {
                                 Contender.timed(REDISSON.label, Role.PEER, CacheScenarios::redissonFilter))),
                 of("cluster-hit", "Redis Cluster hit, 64 threads", REDIS_CLUSTER, manyHits, SPRING, REDISSON),
                 of("distant-hit", "Redis hit 1 ms away, 64 threads", DISTANT_REDIS, manyHits, SPRING, JETCACHE),
-                of("distant-miss", "Cold miss 1 ms away, 64 threads, one load across nodes", DISTANT_REDIS, misses(64), REDISSON),
+                of(
+                        "distant-miss",
+                        "Cold miss 1 ms away, 64 threads, one load across nodes",
+                        DISTANT_REDIS,
+                        misses(64),
+                        REDISSON),
                 of("distant-write", "Write 1 ms away, 64 threads", DISTANT_REDIS, writes(64, 0), SPRING, JETCACHE),
                 Scenario.of(
                                 "flat-cache-keys",

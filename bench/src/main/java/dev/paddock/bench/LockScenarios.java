@@ -25,12 +25,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The lock scenarios. An operation is an acquisition and its release. "4 x 16" is four clients of 16 threads each. */
 final class LockScenarios {
     private static final long HOLD_NANOS = 100_000;
+    private static final long LONGEST_PAUSE_NANOS = 5_000_000;
     private static final AtomicInteger PREFIXES = new AtomicInteger();
 
     /** Work for any library, on names that start with the prefix. */
@@ -94,6 +96,14 @@ final class LockScenarios {
                         ownNames(64),
                         SPRING_SPIN,
                         BARE_REDIS),
+                of(
+                                "distant-scattered",
+                                "Redis lock 1 ms away, 16 threads that pause at random: median",
+                                DISTANT_REDIS,
+                                scattered(16),
+                                SPRING_SPIN,
+                                BARE_REDIS)
+                        .judgedBy(Scenario.Metric.MEDIAN_WAIT),
                 of(
                         "distant-contended",
                         "Redis lock 1 ms away, 4 x 16 on one name",
@@ -189,6 +199,20 @@ final class LockScenarios {
                 (clients, prefix) -> Workload.of(threads, thread -> {
                     Guard guard = clients.get(0).exclusive(prefix + thread);
                     return watch -> guard.around(() -> {});
+                }));
+    }
+
+    /** Callers that arrive independently, as requests do. Those of {@link #ownNames} fall into step. */
+    private static Work scattered(int threads) {
+        return new Work(
+                1,
+                (clients, prefix) -> Workload.of(threads, thread -> {
+                    Guard guard = clients.get(0).exclusive(prefix + thread);
+                    return watch -> {
+                        LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE_NANOS));
+                        watch.startedAt = System.nanoTime();
+                        guard.around(() -> {});
+                    };
                 }));
     }
 
