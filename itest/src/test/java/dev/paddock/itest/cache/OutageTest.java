@@ -17,6 +17,7 @@ import dev.paddock.testbed.ZooKeeperServer;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.stream.LongStream;
@@ -75,6 +76,21 @@ class OutageTest extends Fleet {
 
         link.resume();
         until(() -> node.health().isHealthy());
+    }
+
+    @Test
+    void oneBrokenConnectionDoesNotOpenTheBreakerHoweverManyCallsWereOnIt() {
+        FaultProxy link = proxy();
+        RebuildCoordinator node = node(link);
+        List<GuardedCache<Long, Post>> caches = List.of(
+                posts(node),
+                node.cache("drafts", Long.class, Post.class).ttl(LONG).build(table::find));
+        link.stall();
+        var reads = caches.stream().map(cache -> cache.getAsync(1L)).toList();
+        link.refuse();
+
+        assertThat(results(reads)).allMatch(Optional::isPresent);
+        assertThat(node.health().redisAvailable()).isTrue();
     }
 
     @Test
