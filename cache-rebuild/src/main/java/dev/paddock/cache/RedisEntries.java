@@ -96,7 +96,7 @@ final class RedisEntries implements EntryStore {
                 true);
     }
 
-    /** An announcement must follow its change. In one lane that needs no round trip between them. */
+    /** An announcement must follow its change. In one lane they are submitted together, with no round trip between. */
     private Changed thenAnnounce(
             List<Op> ops,
             Function<List<Op>, CompletableFuture<List<Answer>>> acrossLanes,
@@ -188,13 +188,15 @@ final class RedisEntries implements EntryStore {
             this.prefix = prefix;
             this.entryPrefix = prefix + "e:";
             List<byte[]> shared = RedisShard.sharedKeys(prefix);
-            reads = GroupCommit.unordered(
+            reads = new GroupCommit<>(
                     READS_PER_CALL,
                     key -> readWeight,
+                    key -> null,
                     keys -> shard.read(shared, entryKeys(keys)).thenApply(this::weigh));
             scripts = new GroupCommit<>(
                     OPS_PER_CALL,
                     op -> op.kind() == Op.Kind.WATCH ? readWeight : 1 + op.body().length / BYTES_PER_WEIGHT,
+                    op -> op.kind() == Op.Kind.ANNOUNCE ? null : op.key(),
                     ops -> shard.run(shared, ops, this::redisKey));
         }
 

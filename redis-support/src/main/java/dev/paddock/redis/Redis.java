@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
  * <ul>
  *   <li>A call never blocks. It completes within the timeout, on an I/O or timer thread, with a {@link Reply} or a
  *       {@link RedisFailure}. It runs at most once, though after a failure it may still run late.
- *   <li>Calls that are in flight together may run in any order; an ordered {@link GroupCommit} keeps order.
+ *   <li>Calls that are in flight together may run in any order; a {@link GroupCommit} keeps the order for each key.
  *   <li>Each reply names the {@link Server} that gave it, so that data from before a failover can be told apart.
  *   <li>Connections are made on demand and replaced when they break or fall silent.
  * </ul>

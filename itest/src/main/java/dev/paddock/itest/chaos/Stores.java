@@ -5,6 +5,7 @@ import dev.paddock.testbed.RedisServer;
 import dev.paddock.testbed.ZooKeeperEnsemble;
 import dev.paddock.testbed.ZooKeeperServer;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -57,6 +58,9 @@ final class Stores implements AutoCloseable {
             ensemble.servers().forEach(server -> zooKeeper.add(server.proxy()));
         }
         Links made = new Links(redis.proxy(), zooKeeper);
+        if (links.size() % 2 == 1) {
+            made.redis().delay(Duration.ofNanos(500_000)); // So far away that the worker's batches overlap.
+        }
         links.add(made);
         return made;
     }

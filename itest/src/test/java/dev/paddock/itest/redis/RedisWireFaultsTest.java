@@ -92,6 +92,31 @@ class RedisWireFaultsTest extends OnRedis {
     }
 
     @Test
+    void acquiresOverlapOnTheWayToAFarServerAndOneFenceVoidsThemAll() throws Exception {
+        RedisServer server = own(RedisServer.start());
+        FaultProxy proxy = own(server.proxy());
+        proxy.delay(Duration.ofMillis(1));
+        LockService locks = open(server.uri(proxy), LONG_LEASE, "timeout=3s");
+        long start = System.nanoTime();
+        for (int rounds = 0; rounds < 64 || since(start).toMillis() < 1500; rounds++) {
+            token(locks, "to learn the distance");
+        }
+
+        Hold late = proxy.holdRequest(request -> request.contains(key("a")));
+        var first = locks.lock("a").tryAcquireAsync(Duration.ZERO);
+        late.awaitHeld();
+        var second = locks.lock("b").tryAcquireAsync(Duration.ZERO);
+        assertThatThrownBy(first::join).hasCauseInstanceOf(LockUnavailableException.class);
+        assertThatThrownBy(second::join).hasCauseInstanceOf(LockUnavailableException.class);
+        hold(locks, "after the releases").close();
+
+        long scripts = calls(server, "evalsha");
+        late.release();
+        eventually(() -> assertThat(calls(server, "evalsha")).isGreaterThanOrEqualTo(scripts + 2));
+        assertThat(server.keys(key("*"))).isEmpty();
+    }
+
+    @Test
     void aWakeUpNeedsNoFurtherRoundTrip() throws Exception {
         FaultProxy proxy = own(shared.proxy());
         LockService holder = open(shared.uri(), LONG_LEASE, CALM);

@@ -8,6 +8,7 @@ import dev.paddock.redis.RedisFailure;
 import dev.paddock.redis.Reply;
 import dev.paddock.redis.Script;
 import dev.paddock.redis.Server;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -17,17 +18,19 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One client's requests for the names of one hash tag, in batches. A result is a {@code Long}, a {@link Reply} for a
  * list, or a {@link RedisFailure} if that request alone failed.
  *
- * <p>Callers' requests keep their order. Renewals and polls go separately, so that a caller never waits behind a burst
+ * <p>Callers' requests for one name keep their order. Renewals and polls go separately, so that a caller never waits behind a burst
  * of them.
  *
- * <p>A batch that has failed may still arrive, through an abandoned socket. So the next one starts with a fence, which
- * voids it, and goes on with the releases and downgrades that are owed.
+ * <p>A batch that has failed may still arrive, through an abandoned socket. So its failure ends an <em>epoch</em>,
+ * and later batches start with a fence until one is confirmed. The fence voids all batches of earlier epochs. After it
+ * come the releases and downgrades that are owed.
  */
 final class Lane {
     private static final Script SCRIPT = Script.load(Lane.class, "ledger.lua", "line.lua", "batch.lua");
@@ -42,15 +45,14 @@ final class Lane {
     private final byte[] ledger;
     private final byte[] lease;
     private final byte[] client;
-    private final GroupCommit<Request, Object> ordered = new GroupCommit<>(MAX_BATCH, this::sendOrdered);
-    private final GroupCommit<Request, Object> renewals = new GroupCommit<>(MAX_BATCH, this::sendRenewals);
-    private final GroupCommit<Request, Object> polls = new GroupCommit<>(MAX_BATCH, this::send);
+    private final GroupCommit<Request, Object> ordered = inBatches(this::sendOrdered);
+    private final GroupCommit<Request, Object> renewals = inBatches(this::sendRenewals);
+    private final GroupCommit<Request, Object> polls = inBatches(this::sendPolls);
     private final Queue<Debt> debts = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean repaying = new AtomicBoolean();
 
-    // Written only for the one ordered batch in flight.
-    private final AtomicLong batchNumber = new AtomicLong();
-    private volatile boolean unfenced;
+    private final AtomicLong epoch = new AtomicLong();
+    private final AtomicLong fencedEpoch = new AtomicLong();
 
     Lane(Redis redis, String ledger, String client, StoreOptions options, Succession succession) {
         this.redis = redis;
@@ -59,6 +61,11 @@ final class Lane {
         this.ledger = Keys.bytes(ledger);
         this.lease = Keys.bytes(options.settings().lease().toMillis());
         this.client = Keys.bytes(client);
+    }
+
+    private static GroupCommit<Request, Object> inBatches(
+            Function<List<Request>, CompletableFuture<List<Object>>> sender) {
+        return new GroupCommit<>(MAX_BATCH, request -> 1, request -> ByteBuffer.wrap(request.key), sender);
     }
 
     /** The lock key of a name. The name comes last and after the tag, so it needs no escaping. */
@@ -102,9 +109,9 @@ final class Lane {
     }
 
     private CompletableFuture<List<Object>> sendOrdered(List<Request> batch) {
-        batchNumber.incrementAndGet();
-        if (!unfenced && debts.isEmpty()) {
-            return send(batch).whenComplete((results, failure) -> unfenced = failure != null && batch.get(0).sent);
+        long current = epoch.get();
+        if (fencedEpoch.get() >= current && debts.isEmpty()) {
+            return sendOrEnd(batch, current);
         }
         List<Debt> due = new ArrayList<>();
         List<Request> all = new ArrayList<>(List.of(fence()));
@@ -113,9 +120,11 @@ final class Lane {
             all.add(debt.request);
         }
         all.addAll(batch);
-        return send(all)
+        return sendOrEnd(all, current)
                 .whenComplete((results, failure) -> {
-                    unfenced = failure != null || !(results.get(0) instanceof Long);
+                    if (failure == null && results.get(0) instanceof Long) {
+                        fencedEpoch.accumulateAndGet(current, Math::max);
+                    }
                     for (int i = 0; i < due.size(); i++) {
                         settle(due.get(i).request, due.get(i).paid, failure != null ? null : results.get(i + 1));
                     }
@@ -134,9 +143,21 @@ final class Lane {
         }
     }
 
-    private CompletableFuture<List<Object>> send(List<Request> batch) {
-        long number = batchNumber.get();
-        return redis.eval(SCRIPT, keys(ledger, batch), server -> arguments(batch, number, server))
+    /** Ends the batch's epoch if the batch fails and may still arrive. */
+    private CompletableFuture<List<Object>> sendOrEnd(List<Request> batch, long ofEpoch) {
+        return send(batch, ofEpoch).whenComplete((results, failure) -> {
+            if (failure != null && batch.get(0).sent) {
+                epoch.accumulateAndGet(ofEpoch + 1, Math::max);
+            }
+        });
+    }
+
+    private CompletableFuture<List<Object>> sendPolls(List<Request> batch) {
+        return send(batch, epoch.get());
+    }
+
+    private CompletableFuture<List<Object>> send(List<Request> batch, long ofEpoch) {
+        return redis.eval(SCRIPT, keys(ledger, batch), server -> arguments(batch, ofEpoch, server))
                 .thenApply(reply -> results(batch, reply));
     }
 
@@ -157,8 +178,7 @@ final class Lane {
     }
 
     private CompletableFuture<List<Object>> renew(byte[] firstKey, List<Request> batch) {
-        return redis.evalUnlessSplit(
-                        SCRIPT, keys(firstKey, batch), server -> arguments(batch, batchNumber.get(), server))
+        return redis.evalUnlessSplit(SCRIPT, keys(firstKey, batch), server -> arguments(batch, epoch.get(), server))
                 .thenApply(reply -> results(batch, reply));
     }
 
@@ -169,13 +189,13 @@ final class Lane {
         return keys;
     }
 
-    private List<byte[]> arguments(List<Request> batch, long number, Server server) {
+    private List<byte[]> arguments(List<Request> batch, long ofEpoch, Server server) {
         byte[] letters = new byte[batch.size()];
         List<byte[]> args = new ArrayList<>(batch.size() + 7);
         args.add(letters);
         args.add(lease);
         args.add(client);
-        args.add(Keys.bytes(number));
+        args.add(Keys.bytes(ofEpoch));
         succession.describe(server, args);
         for (int i = 0; i < letters.length; i++) {
             Request request = batch.get(i);

@@ -3,7 +3,7 @@
 -- KEYS[1]  the ledger of the hash tag       ARGV[1]  one letter per request
 -- KEYS[2+] each request's lock key          ARGV[2]  the client's lease, in ms
 --                                           ARGV[3]  the client's UUID
---                                           ARGV[4]  the number of this batch
+--                                           ARGV[4]  the client's epoch, explained in Lane.java
 --                                           ARGV[5]  the id of the server that runs it
 --                                           ARGV[6]  for how many ms that server has surely been the primary
 --                                           ARGV[7]  'R' if the client knew another primary less than a lease ago;
