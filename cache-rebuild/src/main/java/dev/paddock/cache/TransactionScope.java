@@ -63,6 +63,11 @@ final class TransactionScope {
         List<OpenChange> open;
         synchronized (this) {
             open = List.copyOf(changes);
+            // The clear may stand for a later change of these keys, and their values could get to the store before it.
+            fills.keySet().removeAll(cleared);
+            marks.values().stream()
+                    .filter(mark -> cleared.contains(mark.place.region()))
+                    .forEach(Mark::forgetValue);
             cleared.forEach(region -> ends.add(region.finishClear()));
             if (committed) {
                 fills.forEach((region, ops) ->

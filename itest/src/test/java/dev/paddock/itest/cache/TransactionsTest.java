@@ -9,6 +9,7 @@ import dev.paddock.cache.spi.Lookup;
 import dev.paddock.cache.spi.Transaction;
 import dev.paddock.cache.spi.Transactions;
 import dev.paddock.testbed.FaultProxy;
+import dev.paddock.testbed.Hold;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -342,5 +343,23 @@ class TransactionsTest extends Fleet {
         transaction.end(true);
         filtered.rebuildFilter();
         assertThat(filtered.get(2L)).isPresent();
+    }
+
+    @Test
+    void aValueThatALaterClearOutdatedIsNeverSentSinceItCouldOvertakeThatClear() {
+        FaultProxy link = proxy();
+        GuardedCache<Long, Post> writer = settings(closing(
+                        following(builder(lockUri())).redis(redis.uri(link)).build()))
+                .build(this::find);
+        Open transaction = new Open(false);
+        writer.write(1L, () -> transaction.edit(1));
+        transaction.edit(1);
+        writer.clear();
+
+        try (Hold value = link.holdRequest(request -> request.contains("\"version\""))) {
+            transaction.end(true);
+            assertThat(value.wasHeld()).isFalse();
+        }
+        assertThat(version(elsewhere, 1)).isEqualTo(2);
     }
 }
