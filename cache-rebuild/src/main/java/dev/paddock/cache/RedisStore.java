@@ -27,7 +27,7 @@ final class RedisStore implements Store {
     final Redis redis;
     final List<RedisShard> shards;
 
-    /** The shard of the lease registry. All heartbeats and announcements pass through it, and so stay in order. */
+    /** The shard of the lease registry. All heartbeats and announcements pass through it, and it orders them. */
     final RedisShard home;
 
     final String registry;

@@ -95,12 +95,7 @@ class RedisWireFaultsTest extends OnRedis {
     void acquiresOverlapOnTheWayToAFarServerAndOneFenceVoidsThemAll() throws Exception {
         RedisServer server = own(RedisServer.start());
         FaultProxy proxy = own(server.proxy());
-        proxy.delay(Duration.ofMillis(1));
-        LockService locks = open(server.uri(proxy), LONG_LEASE, "timeout=3s");
-        long start = System.nanoTime();
-        for (int rounds = 0; rounds < 64 || since(start).toMillis() < 1500; rounds++) {
-            token(locks, "to learn the distance");
-        }
+        LockService locks = openFarAway(server, proxy);
 
         Hold late = proxy.holdRequest(request -> request.contains(key("a")));
         var first = locks.lock("a").tryAcquireAsync(Duration.ZERO);
@@ -114,6 +109,50 @@ class RedisWireFaultsTest extends OnRedis {
         late.release();
         eventually(() -> assertThat(calls(server, "evalsha")).isGreaterThanOrEqualTo(scripts + 2));
         assertThat(server.keys(key("*"))).isEmpty();
+    }
+
+    @Test
+    void aReleaseThatFailsWhileItsAcquireAwaitsAConnectionDoesNotGoFirst() throws Exception {
+        RedisServer server = own(RedisServer.start());
+        FaultProxy proxy = own(server.proxy());
+        LockService locks = openFarAway(server, proxy);
+        proxy.stall();
+        var broken = locks.lock("finds the connection broken").tryAcquireAsync(Duration.ZERO);
+        proxy.reset();
+        assertThatThrownBy(broken::join).hasCauseInstanceOf(LockUnavailableException.class);
+
+        // That one's release now waits for a new connection. Its timeout fails all that has not left.
+        stays(Duration.ofMillis(1500), () -> assertThat(server.keys(key("*"))).isEmpty());
+        locks.lock("a").acquireAsync(PATIENT).cancel(false);
+        stays(Duration.ofSeconds(2), () -> assertThat(server.keys(key("*"))).isEmpty());
+        proxy.resume();
+
+        hold(locks, "after the release").close();
+        eventually(() -> assertThat(server.keys(key("*"))).isEmpty());
+    }
+
+    @Test
+    void aForcedReleaseThatAFenceHasVoidedIsNotReportedAsDone() throws Exception {
+        LockService operator = open(shared.uri(), LONG_LEASE, CALM);
+        Lease own = hold(operator, "own");
+        String client = shared.text("GET", key("own")).split(" ", -1)[1];
+        own.close();
+        Lease held = hold(open(shared.uri(), LONG_LEASE, CALM), "a");
+        shared.command("HSET", ledger(), client, "1 " + System.currentTimeMillis());
+
+        assertThatThrownBy(() -> operator.forceRelease("a")).isInstanceOf(LockUnavailableException.class);
+        assertThat(held.isValid()).isTrue();
+    }
+
+    /** A client that has found its server far enough away for batches to overlap. */
+    private LockService openFarAway(RedisServer server, FaultProxy proxy) throws InterruptedException {
+        proxy.delay(Duration.ofMillis(1));
+        LockService locks = open(server.uri(proxy), LONG_LEASE, "timeout=3s");
+        long start = System.nanoTime();
+        for (int rounds = 0; rounds < 64 || since(start).toMillis() < 1500; rounds++) {
+            token(locks, "to learn the distance");
+        }
+        return locks;
     }
 
     @Test

@@ -120,10 +120,11 @@ final class Lane {
             all.add(debt.request);
         }
         all.addAll(batch);
-        return sendOrEnd(all, current)
+        long afterDebts = epoch.get(); // A debt may stem from a failure since the first reading.
+        return sendOrEnd(all, afterDebts)
                 .whenComplete((results, failure) -> {
                     if (failure == null && results.get(0) instanceof Long) {
-                        fencedEpoch.accumulateAndGet(current, Math::max);
+                        fencedEpoch.accumulateAndGet(afterDebts, Math::max);
                     }
                     for (int i = 0; i < due.size(); i++) {
                         settle(due.get(i).request, due.get(i).paid, failure != null ? null : results.get(i + 1));

@@ -15,6 +15,8 @@ import java.util.concurrent.TimeUnit;
  * and a wake-up can be used without a further round trip, however late it comes.
  */
 final class RedisClaim implements Claim {
+    private static final CompletableFuture<?> NOT_ASKED = CompletableFuture.completedFuture(true);
+
     private final RedisStore store;
     private final Lane lane;
     private final long serial;
@@ -28,6 +30,9 @@ final class RedisClaim implements Claim {
 
     /** The store is known to hold nothing of this claim. */
     private volatile boolean absent;
+
+    /** Completes when the acquire has been answered or has failed. */
+    private volatile CompletableFuture<?> asked = NOT_ASKED;
 
     private volatile boolean awaitingReply = true;
     private volatile boolean hurried;
@@ -44,7 +49,7 @@ final class RedisClaim implements Claim {
 
     void start() {
         long sentAt = confirmedAt;
-        lane.submit(acquire).whenComplete((result, failure) -> {
+        asked = lane.submit(acquire).whenComplete((result, failure) -> {
             if (failure != null) {
                 absent = !acquire.sent;
                 fail(RedisFailure.of(failure));
@@ -150,13 +155,15 @@ final class RedisClaim implements Claim {
     private CompletionStage<Void> insist(Kind kind) {
         Request request = request(kind);
         CompletableFuture<Void> done = new CompletableFuture<>();
-        lane.submit(request).whenComplete((result, failure) -> {
-            if (absent) {
-                done.complete(null);
-            } else {
-                lane.settle(request, done, result);
-            }
-        });
+        // A debt keeps no order, so it must not arise while the acquire is still on its way.
+        lane.submit(request)
+                .whenComplete((result, failure) -> asked.whenComplete((answer, unanswered) -> {
+                    if (absent) {
+                        done.complete(null);
+                    } else {
+                        lane.settle(request, done, result);
+                    }
+                }));
         return done;
     }
 

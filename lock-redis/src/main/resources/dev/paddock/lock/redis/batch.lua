@@ -38,8 +38,9 @@ local function run(letter, key, owner)
   end
 
   openLedger()
-  if letter == 'a' or letter == 't' then
-    if overtaken then return 0 end
+  if overtaken and (letter == 'a' or letter == 't' or letter == 'v') then
+    return 'TRYAGAIN the request was voided along with an earlier one that had failed'
+  elseif letter == 'a' or letter == 't' then
     if now < grantsFrom then return 'HOLDBACK ' .. (grantsFrom - now) end
     if call('SET', key, owner, 'NX', 'PX', leaseText) then return nextNumber() end
     local sole = soleOwner(key)
@@ -51,7 +52,7 @@ local function run(letter, key, owner)
     local sole = soleOwner(key)
     return sole and sole ~= owner and 0 or line().downgrade(key, owner, sole)
   elseif letter == 'i' or letter == 'v' then
-    return line().inspect(key, soleOwner(key), letter == 'v' and not overtaken)
+    return line().inspect(key, soleOwner(key), letter == 'v')
   elseif letter == 'f' then
     -- The client has given up on a batch that may still arrive, and would then undo the releases that follow here.
     if overtaken then return 0 end
