@@ -27,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
@@ -115,10 +116,14 @@ public final class LockChild {
                 "with 10000 waiters " + Math.max(waiting, newThreads(before).size()));
 
         locks.close();
-        for (Thread thread : newThreads(before)) {
-            thread.join(5_000);
+        // The end of an event loop can start Netty's notifier thread, which ends a second later.
+        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(10);
+        var left = newThreads(before);
+        while (!left.isEmpty() && System.nanoTime() - end < 0) {
+            left.iterator().next().join(100);
+            left = newThreads(before);
         }
-        System.out.println("after close " + newThreads(before));
+        System.out.println("after close " + left);
     }
 
     /** Each holder sleeps, so it finishes only if the waiters have left a carrier free. */

@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  * One client's requests for the names of one hash tag, in batches. A result is a {@code Long}, a {@link Reply} for a
  * list, or a {@link RedisFailure} if that request alone failed.
  *
- * <p>Callers' requests for one name keep their order. Renewals and polls go separately, so that a caller never waits behind a burst
- * of them.
+ * <p>Callers' requests for one name keep their order. Renewals and polls go separately, so that a caller never waits
+ * behind a burst of them.
  *
  * <p>A batch that has failed may still arrive, through an abandoned socket. So its failure ends an <em>epoch</em>,
  * and later batches start with a fence until one is confirmed. The fence voids all batches of earlier epochs. After it
