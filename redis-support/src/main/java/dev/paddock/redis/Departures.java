@@ -1,5 +1,7 @@
 package dev.paddock.redis;
 
+import static java.util.Collections.disjoint;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,7 +26,7 @@ final class Departures<Q, R> {
     private static final int MAX_TURNS = 64;
     /** Up to this round trip, waiting for a batch to land costs less than sending another. */
     private static final long NEAR_NANOS = 150_000;
-    /** Beyond it, a lane may send one batch in this time. Sending more costs Redis more, and gains no time. */
+    /** Beyond it, a lane may send one batch in this time. Sending more costs Redis more, and gains little time. */
     private static final long NANOS_PER_TURN = 40_000;
     /** A server counts as far only if it never answered sooner in this time and this many trips. */
     private static final long WINDOW_NANOS = 1_000_000_000;
@@ -101,7 +103,7 @@ final class Departures<Q, R> {
             }
             weightSeen += next.weight;
             next.ties = alone ? List.of() : ties(next);
-            if (isAnyOf(next.ties, tiesInFlight.keySet()) || isAnyOf(next.ties, tiesBehind)) {
+            if (!disjoint(next.ties, tiesInFlight.keySet()) || !disjoint(next.ties, tiesBehind)) {
                 tiesBehind.addAll(next.ties);
                 behind.add(waiting.remove());
             } else {
@@ -124,15 +126,6 @@ final class Departures<Q, R> {
             return entry.group == null ? List.of() : List.of(entry.group);
         }
         return entry.group == null ? List.of(key) : List.of(key, entry.group);
-    }
-
-    private static boolean isAnyOf(List<Object> ties, Set<Object> taken) {
-        for (int i = 0; i < ties.size(); i++) {
-            if (taken.contains(ties.get(i))) {
-                return true;
-            }
-        }
-        return false;
     }
 
     /** Call it before handing out their outcomes, so that what follows from those need not stay behind. */
